@@ -15,6 +15,7 @@ opsmith_layer(workflow IN opsmith_sdk)
 opsmith_layer(plugin IN opsmith_sdk)
 opsmith_layer(gates IN opsmith_sdk)
 opsmith_layer(measure IN opsmith_sdk USES libelf libseccomp libxxhash)
+opsmith_layer(knowledge IN opsmith_sdk)
 opsmith_layer(agent IN opsmith_sdk)
 
 add_executable(opsmith-worker measure/main.cpp)
@@ -38,6 +39,9 @@ opsmith_layer(engine IN opsmith_app USES libgit2)
 opsmith_layer(review IN opsmith_app USES libgit2)
 find_library(RE2 libre2.a REQUIRED)
 target_link_libraries(opsmith_app PRIVATE ${RE2})
+
+opsmith_layer(batch IN opsmith_app)
+opsmith_layer(report IN opsmith_app)
 
 add_executable(opsmith cli/main.cpp)
 set_target_properties(opsmith PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
