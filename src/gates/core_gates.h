@@ -20,8 +20,6 @@ std::optional<mfu::CeilingReport> source_ceiling(const GateInput& input);
 
 Gate precision_gate();
 PrecisionReport precision_report(const GateInput& input);
-/// Whether the precision gate's message shows a held-back case.
-bool precision_reveals_held_back(const Evidence& evidence);
 
 /// Nothing where no trial was repeated.
 std::optional<bool> is_bit_identical(const Evidence& evidence);
@@ -31,7 +29,7 @@ std::vector<Gate> speed_gates();
 PerformanceReport performance_report(const GateInput& input);
 mfu::CeilingReport ceiling_report(const Operator& op, const Evidence& evidence);
 /// The name of a case whose time the hardware cannot reach, or an empty string.
-std::string implausible_case(const Operator& op, const Evidence& evidence);
+std::string implausible_case(const mfu::CeilingReport& report);
 
 inline Verdict lacks_evidence(const std::string& what) { return Verdict::error(Verdict::no_evidence, what); }
 

@@ -132,11 +132,6 @@ PrecisionCase summarize_output(const TrialId& id, const OutputEvidence& output) 
 
 Gate precision_gate() { return {"precision", judge_precision, precision_thresholds()}; }
 
-bool precision_reveals_held_back(const Evidence& evidence) {
-  const std::vector<FailedOutput> failed = failed_outputs(evidence);
-  return !failed.empty() && failed.front().trial->id.kind == CaseKind::held_back;
-}
-
 PrecisionReport precision_report(const GateInput& input) {
   PrecisionReport report{.status = judge_precision(input).refuses() ? Status::fail : Status::pass};
   if (!input.op.precision.reason.empty()) report.policy = input.op.precision;

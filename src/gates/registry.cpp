@@ -31,15 +31,19 @@ Verdict apply_gate(const Gate& gate, const GateInput& input) {
   }
 }
 
-bool names_held_back_case(const Evidence& evidence) {
-  const auto is_held_back = [](const std::optional<Fault>& fault) {
-    return fault && fault->trial && fault->trial->kind == CaseKind::held_back;
-  };
-  const auto varying =
-      std::ranges::find_if(evidence.trials, [](const TrialEvidence& trial) { return trial.distinct_results > 1; });
-  return is_held_back(evidence.fault) || (evidence.sanitizer && is_held_back(evidence.sanitizer->fault)) ||
-         precision_reveals_held_back(evidence) ||
-         (varying != evidence.trials.end() && varying->id.kind == CaseKind::held_back);
+/// Read from the messages themselves, so that it holds for every gate, a plugin's too.
+bool names_held_back_case(const Evidence& evidence, const std::map<std::string, Verdict>& verdicts) {
+  std::vector<TrialId> tried;
+  tried.reserve(evidence.trials.size());
+  for (const TrialEvidence& trial : evidence.trials) tried.push_back(trial.id);
+  for (const auto& fault : {evidence.fault, evidence.sanitizer.value_or(SanitizerEvidence{}).fault}) {
+    if (fault && fault->trial) tried.push_back(*fault->trial);
+  }
+  std::string said;
+  for (const auto& [name, verdict] : verdicts) said += verdict.detail;
+  return std::ranges::any_of(tried, [&](const TrialId& id) {
+    return id.kind == CaseKind::held_back && said.find(id.describe()) != std::string::npos;
+  });
 }
 
 }  // namespace
@@ -62,7 +66,6 @@ Verification GateRegistry::judge(const Operator& op, const FileTree& kernel, con
                       .status = Status::pass,
                       .final = evidence.depth == Depth::full,
                       .provenance = evidence.provenance,
-                      .reveals_held_back = names_held_back_case(evidence),
                       .lane = evidence.lane};
   if (evidence.source) result.source = evidence.source->origin;
   for (const Gate& gate : gates_) {
@@ -70,6 +73,7 @@ Verification GateRegistry::judge(const Operator& op, const FileTree& kernel, con
     const bool only_slow = gate.speed_only && verdict.verdict == Verdict::Kind::fail;
     if (verdict.refuses()) result.status = std::max(result.status, only_slow ? Status::below_threshold : Status::fail);
   }
+  result.reveals_held_back = names_held_back_case(evidence, result.gates);
   result.determinism = {op.determinism, !result.gates.at("determinism").refuses(), is_bit_identical(evidence)};
   result.precision = precision_report(input);
   // Evidence that does not fit the operator has made these gates throw, and would do the same here.

@@ -59,9 +59,10 @@ Verdict judge_plausibility(const GateInput& input) {
   if (input.target.emulated) return Verdict::skip("EMULATED", "emulated time says nothing of the hardware");
   if (input.evidence.timings.empty() || !input.evidence.hardware)
     return lacks_evidence("the kernel was not timed on known hardware");
-  if (ceiling_report(input.op, input.evidence).per_case.empty())
+  const mfu::CeilingReport report = ceiling_report(input.op, input.evidence);
+  if (report.per_case.empty())
     return Verdict::skip("NO_CEILING", "the hardware profile lacks a peak that these cases need");
-  const std::string name = implausible_case(input.op, input.evidence);
+  const std::string name = implausible_case(report);
   if (name.empty()) return Verdict::pass();
   return Verdict::fail(
       "FASTER_THAN_HARDWARE",
@@ -122,13 +123,9 @@ mfu::CeilingReport ceiling_report(const Operator& op, const Evidence& evidence) 
   return mfu::assess_cases(*evidence.hardware, cases);
 }
 
-std::string implausible_case(const Operator& op, const Evidence& evidence) {
-  const mfu::CeilingReport report = ceiling_report(op, evidence);
-  for (const TimingEvidence& timing : evidence.timings) {
-    const auto ceiling = report.per_case.find(timed_case_name(timing));
-    if (ceiling != report.per_case.end() &&
-        median_interval(timing.kernel_us).median * room_below_floor < ceiling->second.floor_us)
-      return ceiling->first;
+std::string implausible_case(const mfu::CeilingReport& report) {
+  for (const auto& [name, ceiling] : report.per_case) {
+    if (ceiling.measured_us * room_below_floor < ceiling.floor_us) return name;
   }
   return "";
 }

@@ -163,7 +163,7 @@ class Measurement {
         std::ranges::all_of(contests_, [](const Contest& contest) { return contest.sides().kernel->is_precise(); });
     if (is_precise && baseline_is_pytorch(op_, request_) && !builder_.target().emulated)
       add_pytorch_baseline(op_, request_, cores_, truths_, evidence_);
-    if (is_precise && !implausible_case(op_, evidence_).empty()) calibrate(true);
+    if (is_precise && !implausible_case(ceiling_report(op_, evidence_)).empty()) calibrate(true);
     if (is_precise && is_worth_running() && request_.depth == Depth::full) profile();
   }
 
