@@ -3,11 +3,13 @@
 
 #include "cli/command.h"
 #include "measure/calibration.h"
+#include "measure/lease.h"
 #include "mfu/advice.h"
 #include "mfu/compare.h"
 #include "mfu/eta.h"
 #include "mfu/layer.h"
 #include "mfu/timed_file.h"
+#include "plugin/device.h"
 #include "util/clock.h"
 #include "util/json.h"
 #include "util/log.h"
@@ -15,16 +17,17 @@
 namespace opsmith::cli {
 namespace {
 
-mfu::Profile calibrate_as_asked(const Arguments& arguments) {
+mfu::Profile calibrate_as_asked(const Arguments& arguments, const Target& target) {
   const auto sandbox = Json(arguments.choice("--sandbox", {"bubblewrap", "none"})).get<SandboxKind>();
-  return calibrated_profile(load_target(arguments.text("--target", "cpu")),
-                            arguments.positive_integer("--threads").value_or(0), sandbox, arguments.has("--afresh"));
+  // The cache cannot tell one card from another, and no verdict of such a target reads it.
+  const bool afresh = arguments.has("--afresh") || !target.hw.empty();
+  return calibrated_profile(target, arguments.positive_integer("--threads").value_or(0), sandbox, afresh);
 }
 
 mfu::Profile hardware_asked_for(const Arguments& arguments) {
   const std::string name = arguments.text("--hw");
   if (name != "host" && arguments.has("--threads")) throw InputError("--threads goes only with --hw host");
-  mfu::Profile hardware = name == "host" ? calibrate_as_asked(arguments) : mfu::load_profile(name);
+  mfu::Profile hardware = name == "host" ? calibrate_as_asked(arguments, load_target("cpu")) : mfu::load_profile(name);
   if (arguments.has("--toolchain")) hardware.toolchain = arguments.text("--toolchain");
   return hardware;
 }
@@ -141,7 +144,10 @@ Exit run_mfu_compare(const Arguments& arguments) {
 }
 
 Exit run_mfu_calibrate(const Arguments& arguments) {
-  const mfu::Profile hardware = calibrate_as_asked(arguments);
+  const Target target = load_target_for(arguments.text("--target", "cpu"), arguments.text("--hw"));
+  const Lease alone(Lease::Use::timing, target.device != nullptr);
+  const mfu::Profile hardware = calibrate_as_asked(arguments, target);
+  if (arguments.has("--out")) write_json(arguments.text("--out"), hardware);
   if (hardware.disturbed)
     log::warn("the machine was busy, so these rates may be low; repeat with --afresh when it is idle");
   arguments.print(hardware, describe(hardware));
@@ -228,6 +234,8 @@ std::vector<Command> mfu_commands() {
            {threads,
             {"--afresh", "", "Measure again, and keep the best of each figure", flag},
             {"--target", "NAME", "The target whose calibration runs (default: cpu)"},
+            {"--hw", "PROFILE", "A profile of the device's kind, where that chooses how to compile"},
+            {"--out", "FILE", "Write the profile here, for --hw"},
             sandbox},
            run_mfu_calibrate},
           {"mfu profiles",

@@ -6,7 +6,7 @@
 #include <chrono>
 
 #include "measure/toolchain.h"
-#include "util/document.h"
+#include "mfu/profile_file.h"
 #include "util/file_tree.h"
 #include "util/hash.h"
 #include "util/json.h"
@@ -18,10 +18,12 @@ namespace opsmith {
 namespace {
 
 /// calibrate.cpp, and the headers beside it.
-Step calibration_build(const Target& target) {
+Step calibration_build(const Target& target, const DeviceAccess& access) {
   const fs::path source = target.folder / target.calibration_source;
-  Step step{expand_command(target.calibration_build, {{"{input}", {source.filename()}}, {"{output}", {step_output}}}),
-            {{source.filename(), read_file(source)}}};
+  const Strings command =
+      expand_command(target.calibration_build,
+                     {{"{flags}", target.flags}, {"{input}", {source.filename()}}, {"{output}", {step_output}}});
+  Step step{access.substitute(command), {{source.filename(), read_file(source)}}};
   for (const auto& entry : fs::directory_iterator(source.parent_path())) {
     const std::string name = entry.path().filename();
     if (name.ends_with(".h")) step.files[name] = read_file(entry.path());
@@ -71,12 +73,11 @@ mfu::Profile run_calibration(const Toolchain& toolchain, const Step& build, Stri
     const std::string cause = run.timed_out ? "it timed out" : run.status.describe();
     throw SurroundingsError("cannot calibrate: " + cause + "\n" + tail(run.err, 2000));
   }
-  const std::string origin = "the calibration program's output";
-  return json_as<mfu::Profile>(Document::parse(run.out, origin, "profile").json(), origin);
+  return mfu::read_profile(Document::parse(run.out, "the calibration program's output", "profile"));
 }
 
 mfu::Profile best_of_calibrations(mfu::Profile latest, const std::optional<mfu::Profile>& before) {
-  if (!before) return latest;
+  if (!before || before->soc != latest.soc) return latest;
   const auto keep_higher = [](auto& figure, const auto& earlier) { figure = std::max(figure, earlier); };
   for (const auto& [dtype, peak] : before->matrix_tflops) keep_higher(latest.matrix_tflops[dtype], peak);
   for (const auto& [dtype, peak] : before->vector_tflops) keep_higher(latest.vector_tflops[dtype], peak);
@@ -95,20 +96,24 @@ mfu::Profile best_of_calibrations(mfu::Profile latest, const std::optional<mfu::
 
 Strings cores_to_calibrate(int threads) {
   Strings cores;
-  for (const int core : usable_cores()) {
-    if (threads == 0 || std::ssize(cores) < threads) cores.push_back(std::to_string(core));
-  }
+  for (const int core : first_cores(threads)) cores.push_back(std::to_string(core));
   return cores;
 }
 
 }  // namespace
+
+std::vector<int> first_cores(int count) {
+  std::vector<int> cores = usable_cores();
+  if (count > 0 && count < std::ssize(cores)) cores.resize(static_cast<size_t>(count));
+  return cores;
+}
 
 mfu::Profile calibrated_profile(const Target& target, int threads, SandboxKind sandbox, bool afresh) {
   if (target.calibration_source.empty() || target.calibration_build.empty())
     throw InputError("the target " + target.name + " has no calibration; name a hardware profile with --hw");
   const Strings cores = cores_to_calibrate(threads);
   const Toolchain toolchain(target.version, sandbox, device_access(target));
-  const Step build = calibration_build(target);
+  const Step build = calibration_build(target, toolchain.access());
   const fs::path file = calibration_file(target, toolchain, build, cores);
   auto known = cached_calibration(file);
   const auto will_do = [&] { return known && !afresh && !is_worth_retaking(*known, file); };

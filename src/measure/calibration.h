@@ -6,7 +6,10 @@
 
 namespace opsmith {
 
-/// What this machine reaches on the first `threads` usable cores (0: all of them).
+/// The first `count` usable cores, or for 0 all of them: those that are calibrated, and that a kernel is timed on.
+std::vector<int> first_cores(int count);
+
+/// What this machine reaches on first_cores(threads).
 ///
 /// The target's calibration program is built here, is given the cores as arguments, and prints a profile.
 /// The result is cached by machine, compiler and cores. `afresh` measures again; as noise only ever lowers

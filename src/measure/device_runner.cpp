@@ -45,8 +45,10 @@ void require_expected_device(const Device& device, const std::string& name) {
   const Strings& expected = device.models.front().names;
   // A tool may hold back what the runner prints. The kernel has run without one by then.
   if (expected.empty() || name.empty() || matches_any(expected, name)) return;
-  throw InputError(fmt::format("the device is '{}', but the hardware profile is for {}. Name its own with --hw.", name,
-                               join(expected, " or ")));
+  throw InputError(
+      fmt::format("the device is '{}', but the hardware profile is for {}. Name its own with --hw; `opsmith mfu "
+                  "calibrate --target TARGET --out FILE` measures one.",
+                  name, join(expected, " or ")));
 }
 
 std::string tool_report(const Device& device, const std::string& printed) {

@@ -25,13 +25,6 @@
 namespace opsmith {
 namespace {
 
-std::vector<int> timed_cores(const Operator& op, const Request& request) {
-  std::vector<int> cores = usable_cores();
-  const auto wanted = static_cast<size_t>(request.threads > 0 ? request.threads : op.threads);
-  if (wanted > 0 && wanted < cores.size()) cores.resize(wanted);
-  return cores;
-}
-
 /// op.yaml names no target for the reference or for a starting kernel. A device's first stage is its device code.
 bool is_host_code(const Baseline& baseline, const Target& target) {
   if (!target.device || (baseline.kind != BaselineKind::reference && baseline.kind != BaselineKind::kernel))
@@ -45,7 +38,7 @@ class Measurement {
   explicit Measurement(const Request& request)
       : request_(request),
         op_(parse_operator(request.op_files, request.op_origin)),
-        cores_(timed_cores(op_, request)),
+        cores_(first_cores(request.threads > 0 ? request.threads : op_.threads)),
         builder_(load_target_for(request.target, request.hw), op_, request.sandbox),
         baseline_(choose_baseline(op_, request)) {
     mfu::require_known_class(op_);

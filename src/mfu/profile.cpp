@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "mfu/profile_file.h"
 #include "mfu/work.h"
 #include "util/document.h"
 #include "util/json.h"
@@ -138,13 +139,16 @@ std::map<std::string, fs::path> profile_files() {
   return files;
 }
 
-Profile load_profile(const std::string& name_or_path) {
-  const fs::path path = find_profile(name_or_path, {});
-  const Document file = Document::load(path, "profile");
+Profile read_profile(const Document& file) {
+  const fs::path path = file.where().file;
   auto hardware = json_as<Profile>(merged_figures(file, 0), path);
   if (hardware.name.empty()) hardware.name = path.stem();
   require_complete(hardware, file);
   return hardware;
+}
+
+Profile load_profile(const std::string& name_or_path) {
+  return read_profile(Document::load(find_profile(name_or_path, {}), "profile"));
 }
 
 }  // namespace opsmith::mfu

@@ -54,6 +54,21 @@ TEST_F(Ascend, TheProfileChoosesTheArchitecture) {
   EXPECT_EQ(verdict_of(old).precision.status, Status::pass);
 }
 
+TEST_F(Ascend, ACalibratedProfileGivesAVectorOperatorItsCeiling) {
+  environment_["ASCEND_RT_VISIBLE_DEVICES"] = "1";
+  const CliResult calibrated =
+      opsmith({"mfu", "calibrate", "--target", "ascend", "--hw", "910B2", "--out", "910B-mine.json"}, environment_);
+  ASSERT_EQ(calibrated.exit, 0) << calibrated;
+  const mfu::Profile mine = mfu::load_profile(path("910B-mine.json"));
+  EXPECT_EQ(mine.vector_cores, 56);
+  EXPECT_EQ(mine.clock_ghz, mfu::load_profile("910B2").clock_ghz);
+  const auto ceilings = [&](const std::string& hw) {
+    return verdict_of(verify_example("scale_add", "source", {"--quick", "--hw", hw})).mfu_ceiling.per_case;
+  };
+  EXPECT_TRUE(ceilings("910B2").empty());
+  EXPECT_FALSE(ceilings("910B-mine.json").empty());
+}
+
 TEST_F(Ascend, AProfileOfOtherHardwareIsBadInput) {
   const CliResult other_chip = verify_example("scale_add", "source", {"--quick", "--hw", "910B2"});
   EXPECT_EQ(other_chip.exit, 2);

@@ -13,9 +13,9 @@ bool has_gpu() { return fs::exists("/dev/nvidiactl"); }
 
 class Cuda : public DeviceTest {
  protected:
-  Cuda() : DeviceTest("cuda") {}
+  Cuda() : DeviceTest("cuda") { environment_["CUDA_HOME"] = environment_variable("CUDA_HOME").value_or(""); }
   void SetUp() override {
-    if (!find_program("nvcc")) GTEST_SKIP() << "nvcc is not in PATH; install the CUDA toolkit to compile this target";
+    if (!find_program("nvcc")) GTEST_SKIP() << "nvcc is not in PATH; see tools/install-nvcc";
   }
 };
 
@@ -63,6 +63,20 @@ TEST_F(Cuda, WithoutAGpuTheKernelIsNotBlamed) {
   const CliResult result = verify(cuda_kernel(cuda_square));
   EXPECT_EQ(result.exit, 3) << result;
   EXPECT_THAT(result.err, HasSubstr("cannot find a CUDA device"));
+}
+
+TEST_F(Cuda, TheCalibrationCompilesAndGuessesNothingWithoutAGpu) {
+  environment_["CUDA_VISIBLE_DEVICES"] = "-1";
+  const CliResult result = opsmith({"mfu", "calibrate", "--target", "cuda"}, environment_);
+  EXPECT_EQ(result.exit, 3) << result;
+  EXPECT_THAT(result.err, HasSubstr("cannot find a CUDA device"));
+}
+
+TEST_F(CudaOnGpu, ACalibratedProfileJudgesAnExample) {
+  ASSERT_EQ(opsmith({"mfu", "calibrate", "--target", "cuda", "--out", "card.json"}, environment_).exit, 0);
+  const CliResult result = verify_example("softmax", "cuda", {"--quick", "--hw", "card.json"});
+  ASSERT_EQ(result.exit, 0) << result;
+  EXPECT_LT(verdict_of(result).share_of_ceiling().value_or(9), 1.5);
 }
 
 class CudaExample : public CudaOnGpu, public ::testing::WithParamInterface<const char*> {};

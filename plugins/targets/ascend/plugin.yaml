@@ -42,6 +42,9 @@ runner: [g++, -std=c++20, -O1, -rdynamic, "{input}", -ldl, -o, "{output}"]
 environment:
   HOME: /tmp  # for the runtime's logs
 hw: 910C_die
+calibration:
+  source: runtime/calibrate.asc
+  build: [bisheng, "{input}", -o, "{output}", "{flags}"]
 
 device:
   runtime: runtime/device.cpp

@@ -28,6 +28,9 @@ environment:
   CUDA_CACHE_DISABLE: "1"
   CUDA_MODULE_LOADING: EAGER  # or a path that a warm-up call did not take is loaded on the clock
 hw: H100
+calibration:
+  source: runtime/calibrate.cu
+  build: [nvcc, -std=c++20, -O3, -arch=sm_80, "{input}", -o, "{output}"]
 
 device:
   runtime: runtime/device.cu

@@ -46,8 +46,11 @@ const char* aclrtGetSocName() {
   return visible != nullptr && *visible == '1' ? "Ascend910B2" : "Ascend950PR_9599";
 }
 
-int aclrtGetDeviceInfo(uint32_t /*device*/, aclrtDevAttr /*attribute*/, int64_t* value) {
-  *value = 56;
+int aclrtGetDeviceInfo(uint32_t /*device*/, aclrtDevAttr attribute, int64_t* value) {
+  *value = std::map<aclrtDevAttr, int64_t>{{ACL_DEV_ATTR_CUBE_CORE_NUM, 28},
+                                           {ACL_DEV_ATTR_VECTOR_CORE_NUM, 56},
+                                           {ACL_DEV_ATTR_TOTAL_GLOBAL_MEM_SIZE, 1 << 30},
+                                           {ACL_DEV_ATTR_L2_CACHE_SIZE, 1 << 20}}[attribute];
   return 0;
 }
 
@@ -62,7 +65,7 @@ int aclrtRegStreamStateCallback(const char* /*name*/, void (*callback)(void*, in
   return 0;
 }
 
-int aclrtMalloc(void** memory, size_t bytes, int /*policy*/) {
+int aclrtMalloc(void** memory, size_t bytes, aclrtMemMallocPolicy /*policy*/) {
   *memory = mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (*memory == MAP_FAILED) return 1;
   allocations[*memory] = bytes;

@@ -1,7 +1,9 @@
 #pragma once
 
-// A stand-in for the part of Ascend C that the example uses, computed on the host. It has no pipes to wait for.
+// A stand-in for the part of Ascend C that the example and the calibration use, computed on the host. It has no pipes
+// to wait for.
 
+#include <math.h>
 #include <string.h>
 
 #include "acl/acl.h"
@@ -12,6 +14,8 @@
 #define __simd_vf__
 #define __gm__
 #define __ubuf__
+
+using half = _Float16;
 
 enum { EVENT_ID0, PIPE_V, PIPE_ALL };
 
@@ -126,6 +130,19 @@ void Muls(LocalTensor<T> to, LocalTensor<T> from, T factor, int32_t count) {
 template <class T>
 void Add(LocalTensor<T> to, LocalTensor<T> left, LocalTensor<T> right, int32_t count) {
   for (int32_t i = 0; i < count; ++i) to.at[i] = left.at[i] + right.at[i];
+}
+
+template <class T>
+void Duplicate(LocalTensor<T> to, T value, int32_t count) {
+  for (int32_t i = 0; i < count; ++i) to.at[i] = value;
+}
+template <class T>
+void Axpy(LocalTensor<T> to, LocalTensor<T> from, T factor, int32_t count) {
+  for (int32_t i = 0; i < count; ++i) to.at[i] += from.at[i] * factor;
+}
+template <class T>
+void Exp(LocalTensor<T> to, LocalTensor<T> from, int32_t count) {
+  for (int32_t i = 0; i < count; ++i) to.at[i] = expf(from.at[i]);
 }
 
 struct MmadParams {
