@@ -5,10 +5,13 @@
 #include <algorithm>
 #include <cctype>
 
+#include "engine/export_cmake.h"
+#include "measure/builder.h"
 #include "measure/pytorch.h"
 #include "op/header.h"
-#include "plugin/target.h"
+#include "plugin/device.h"
 #include "util/json.h"
+#include "util/log.h"
 #include "util/paths.h"
 
 namespace opsmith {
@@ -27,18 +30,6 @@ std::string as_identifier(std::string name) {
   return std::isalpha(static_cast<unsigned char>(name[0])) != 0 ? name : "op_" + name;
 }
 
-/// Bracket arguments, in which CMake expands nothing.
-std::string cmake_words(const Strings& words) {
-  std::string text;
-  for (const std::string& word : words) {
-    if (word.find("]=]") != std::string::npos || word.find(';') != std::string::npos)
-      throw InputError(fmt::format("'{}' cannot be written in a CMake file", printable(word)));
-    const bool is_plain = word.find_first_of(" \t\r\n\"#$()[]\\") == std::string::npos;
-    text += is_plain ? " " + word : " [=[" + word + "]=]";
-  }
-  return text;
-}
-
 /// op.h without its entry points, which every build names alike.
 std::string op_namespace(const std::string& header) {
   const size_t start = header.find("namespace op {");
@@ -48,17 +39,11 @@ std::string op_namespace(const std::string& header) {
 class Exporter {
  public:
   explicit Exporter(const Workspace& workspace)
-      : workspace_(workspace), op_(workspace.op()), target_(load_target(workspace.job.target)) {
+      : workspace_(workspace), op_(workspace.op()), target_(load_target_for(workspace.job.target, workspace.job.hw)) {
     made_.name = as_identifier(op_.name);
   }
 
   Export make() {
-    const fs::path rules = target_.folder / "export" / "kernel.cmake";
-    if (!fs::exists(rules)) {
-      throw InputError(
-          fmt::format("the target '{}' has no export/kernel.cmake, so its kernels cannot be packaged. They are in {}.",
-                      target_.name, (workspace_.root / "phases").string()));
-    }
     add_direction(Direction::forward, "forward");
     add_direction(Direction::gradient, "backward");
     if (made_.phases.empty()) throw InputError({workspace_.root}, "no kernel has been accepted here yet");
@@ -67,7 +52,8 @@ class Exporter {
         {"BUILDS", builds_},  {"FIRST", made_.libraries.front()},    {"DECLARATIONS", declarations_}};
     for (const char* file : {"CMakeLists.txt", "README.md"}) made_.files[file] = export_template(file, blanks);
     made_.files["include/" + made_.name + ".h"] = export_template("public.h.in", blanks);
-    made_.files["kernel.cmake"] = read_file(rules);
+    made_.files["kernel.cmake"] = target_.device ? export_template("device.cmake", {{"LINK", cmake_link_rule(target_)}})
+                                                 : export_template("host.cmake");
     made_.files["op.yaml"] = op_.files.at("op.yaml");
     add_module();
     return made_;
@@ -90,13 +76,14 @@ class Exporter {
     for (const auto& [name, text] : kernel) {
       if (name == "op.h") continue;  // each build has its own
       made_.files[word + "/" + name] = text;
-      if (target_.compiles(name)) sources.push_back(word + "/" + name);
+      if (!target_.device && target_.compiles(name)) sources.push_back(word + "/" + name);
     }
     for (const Dtype dtype : op_.dtypes) {
       const std::string build = word + "_" + traits(dtype).name;
       const std::string header = kernel_header(op_, direction, dtype);
-      made_.files["builds/" + build + "/op.h"] = header;
       builds_ += fmt::format("add_kernel({} {}{})\n", build, word, cmake_words(sources));
+      if (target_.device) add_device_build(build, kernel);
+      made_.files["builds/" + build + "/op.h"] = header;
       declarations_ +=
           export_template("build.h.in", {{"NAME", made_.name}, {"BUILD", build}, {"OP", op_namespace(header)}});
       made_.libraries.push_back(build);
@@ -105,7 +92,20 @@ class Exporter {
     description_[word] = python_description(op_, direction);
   }
 
+  /// The target's commands expect all that they read in one folder.
+  void add_device_build(const std::string& build, FileTree kernel) {
+    builds_ += cmake_objects(target_, build, keys_of(kernel));
+    kernel.merge(support_files(target_));
+    for (const auto& [name, text] : kernel) made_.files[fs::path("builds") / build / name] = text;
+  }
+
   void add_module() {
+    const fs::path glue = target_.folder / "export" / "device.py";
+    if (target_.device && !fs::exists(glue)) {
+      log::warn("the target '{}' has no export/device.py, so there is a CMake package and no ModelNew", target_.name);
+      return;
+    }
+    made_.files["device.py"] = target_.device ? read_file(glue) : export_template("device.py");
     if (!description_.contains("forward")) description_["forward"] = python_description(op_, Direction::forward);
     Strings constraints;
     for (const Expression& constraint : op_.constraints) constraints.push_back(constraint.text());

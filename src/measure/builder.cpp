@@ -24,12 +24,17 @@ void record_step(Binary& binary, const std::string& name, const BuildOrder& orde
 
 }  // namespace
 
+FileTree support_files(const Target& target) {
+  FileTree files;
+  if (!target.device || target.device->support.empty()) return files;
+  for (const auto& [name, text] : read_tree(target.folder / target.device->support)) files[".target/" + name] = text;
+  return files;
+}
+
 Builder::Builder(Target target, const Operator& op, SandboxKind sandbox)
-    : target_(std::move(target)), toolchain_(target_.version, sandbox, device_access(target_)) {
-  if (target_.device && !target_.device->support.empty()) {
-    for (const auto& [name, text] : read_tree(target_.folder / target_.device->support))
-      support_[".target/" + name] = text;
-  }
+    : target_(std::move(target)),
+      toolchain_(target_.version, sandbox, device_access(target_)),
+      support_(support_files(target_)) {
   for (const std::string& name : op.libraries) libraries_.push_back("-l" + name);
 }
 

@@ -31,6 +31,9 @@ struct RunnerProgram {
   Strings libraries;
 };
 
+/// What a device's target lays beside a kernel's files, under .target/.
+FileTree support_files(const Target& target);
+
 /// Builds by the stages that a target declares.
 class Builder {
  public:

@@ -9,21 +9,19 @@ include(kernel.cmake)
 
 function(add_kernel build folder)
   set(target ${PROJECT_NAME}_${build})
-  add_library(${target} SHARED builds/entry.cpp ${ARGN})
+  add_library(${target} SHARED builds/entry.cpp)
   add_library(${PROJECT_NAME}::${build} ALIAS ${target})
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${build})
-  set_source_files_properties(${ARGN} PROPERTIES LANGUAGE CXX)
-  target_compile_definitions(${target} PRIVATE OPSMITH_ENTRY=${target})
-  target_compile_options(${target} PRIVATE "SHELL:-iquote \"${PROJECT_SOURCE_DIR}/builds/${build}\""
-                                           "SHELL:-iquote \"${PROJECT_SOURCE_DIR}/${folder}\"")
+  target_compile_definitions(${target} PRIVATE OPSMITH_ENTRY=${target} OPSMITH_WORKSPACE_BYTES=${target}_workspace_bytes)
+  target_compile_options(${target} PRIVATE "SHELL:-iquote \"${PROJECT_SOURCE_DIR}/builds/${build}\"")
   target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                                  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_compile_features(${target} INTERFACE cxx_std_17)
   target_link_libraries(${target} PRIVATE ${KERNEL_LIBRARIES})
-  # Every kernel is called `kernel`, so each library shows only its own entry point.
-  file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/${target}.map CONTENT "{ global: ${target}; local: *; };\n")
+  # Every kernel is called `kernel`, so each library shows only its own entry points.
+  file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/${target}.map CONTENT "{ global: ${target}*; local: *; };\n")
   target_link_options(${target} PRIVATE -Xlinker --version-script=${PROJECT_BINARY_DIR}/${target}.map)
-  configure_kernel(${target})
+  configure_kernel(${target} ${build} ${folder} ${ARGN})
   install(TARGETS ${target} EXPORT ${PROJECT_NAME})
 endfunction()
 

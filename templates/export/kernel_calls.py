@@ -24,6 +24,7 @@ OUTPUTS = [tensor for tensor in TENSORS if tensor["role"] == "output"]
 DTYPES = {"fp32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16, "int8": torch.int8,
           "uint8": torch.uint8, "int16": torch.int16, "int32": torch.int32, "int64": torch.int64, "bool": torch.bool}
 SPELLINGS = {"&&": "and", "||": "or", "true": "True", "false": "False", "!": "0 =="}
+device: Any = None  # device.py, which model_new.py loads
 
 
 def as_python(tokens: List[str]) -> str:
@@ -110,7 +111,8 @@ def shape_of(tensor: Mapping[str, Any], sizes: Sizes) -> Optional[List[int]]:
 
 
 @functools.lru_cache(maxsize=None)
-def entry_point(build: str) -> Any:
+def entry_points(build: str) -> Tuple[Any, Any]:
+    """The kernel, and the size of its scratch memory."""
     if build not in OPERATOR["builds"]:
         raise NotImplementedError(f"no kernel was accepted for {build}; there are {', '.join(OPERATOR['builds'])}")
     name, folder = f"{OPERATOR['name']}_{build}", FOLDER / "build"
@@ -123,7 +125,10 @@ def entry_point(build: str) -> Any:
                             ["cmake", "--build", str(folder), "--target", name]):
                 subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
             library.touch()
-    return getattr(ctypes.CDLL(str(library)), name)
+    loaded = ctypes.CDLL(str(library))
+    workspace_bytes = loaded[name + "_workspace_bytes"]
+    workspace_bytes.restype = ctypes.c_size_t
+    return loaded[name], workspace_bytes
 
 
 class Call:
@@ -135,31 +140,47 @@ class Call:
         real = next((tensor.dtype for tensor in reals if tensor is not None), DTYPES[OPERATOR["dtypes"][0]])
         self.real = next((name for name in OPERATOR["dtypes"] if DTYPES[name] == real), OPERATOR["dtypes"][0])
         codes = "".join("?7x" if scalar["code"] == "?" else scalar["code"] for scalar in SCALARS)
-        self.scalars = struct.pack(f"={codes}16x", *(self.sizes[scalar["name"]] for scalar in SCALARS))
+        self.scalars = struct.pack(f"={codes}", *(self.sizes[scalar["name"]] for scalar in SCALARS))
+        self.scratch: Dict[str, int] = {}
         self.layouts = {direction: [(each, shape_of(each, self.sizes), DTYPES.get(each["dtype"], DTYPES[self.real]))
                                     for each in OPERATOR[direction]["tensors"]]
                         for direction in ("forward", "backward") if direction in OPERATOR}
 
     def run(self, direction: str, tensors: Tensors) -> Tensors:
         """Returns the outputs, and updates inout tensors in place."""
-        entry = entry_point(f"{direction}_{self.real}")
-        memory = {tensor["name"]: None if shape is None else torch.empty(shape, dtype=dtype, device="cpu")
-                  if tensor["role"] == "output" else self._readable(tensor, tensors[tensor["name"]], dtype)
-                  for tensor, shape, dtype in self.layouts[direction]}
-        pointers = [0 if tensor is None else tensor.data_ptr() for tensor in memory.values()]
-        if entry(struct.pack(f"={len(pointers)}Q", *pointers) + self.scalars) != 0:
-            raise MemoryError("the kernel's scratch memory could not be allocated")
-        for tensor, shape, _ in self.layouts[direction]:
+        entry, workspace_bytes = entry_points(f"{direction}_{self.real}")
+        layouts = self.layouts[direction]
+        place = next((tensor.device for tensor in tensors.values() if tensor is not None), device.KIND)
+        memory = {tensor["name"]: None if shape is None else torch.empty(shape, dtype=dtype, device=place)
+                  if tensor["role"] == "output" else self._readable(tensor, tensors[tensor["name"]], dtype, place)
+                  for tensor, shape, dtype in layouts}
+        present = [tensor for tensor, shape, _ in layouts if shape is not None]
+
+        def packed(pointers: List[int], stream: int, workspace: int) -> bytes:
+            by_name = dict(zip((tensor["name"] for tensor in present), pointers))
+            return (struct.pack(f"={len(memory)}Q", *(by_name.get(name, 0) for name in memory)) + self.scalars
+                    + struct.pack("=QQ", stream, workspace))
+
+        def launch(pointers: List[int], stream: int, workspace: int) -> None:
+            if entry(packed(pointers, stream, workspace)) != 0:
+                raise MemoryError("the kernel's scratch memory could not be allocated")
+
+        if direction not in self.scratch:
+            self.scratch[direction] = workspace_bytes(packed([], 0, 0))
+        device.call(launch, [memory[each["name"]] for each in present],
+                    [each["role"] != "input" for each in present], self.scratch[direction])
+        for tensor, shape, _ in layouts:
             name = tensor["name"]
             if tensor["role"] == "inout" and shape is not None and memory[name] is not tensors[name]:
                 tensors[name].copy_(memory[name])
         return {each["name"]: memory[each["name"]] for each in OPERATOR[direction]["tensors"]
                 if each["role"] == "output"}
 
-    def _readable(self, described: Mapping[str, Any], tensor: Any, dtype: Any) -> Any:
+    def _readable(self, described: Mapping[str, Any], tensor: Any, dtype: Any, place: Any) -> Any:
         name = described["name"]
-        if tensor.dtype != dtype or tensor.device.type != "cpu":
-            raise ValueError(f"'{name}' should be {dtype} on the CPU, and is {tensor.dtype} on {tensor.device}")
+        if tensor.dtype != dtype or tensor.device.type != device.KIND or tensor.device != place:
+            raise ValueError(f"'{name}' should be {dtype} on the same {device.KIND} as the rest, "
+                             f"and is {tensor.dtype} on {tensor.device}")
         # A kernel trusts its indices, so a bad one would corrupt memory.
         if "range" in described and not tensor.is_floating_point() and tensor.numel() > 0:
             low, high = (evaluate(end, self.sizes) for end in described["range"])

@@ -18,6 +18,7 @@ def _sibling(name: str) -> Any:
 
 
 calls, model_file = _sibling("kernel_calls"), _sibling("model_file")
+calls.device = _sibling("device")
 INPUTS = [tensor["name"] for tensor in calls.INPUTS]
 OUTPUTS = [tensor["name"] for tensor in calls.OUTPUTS]
 SCALARS = [scalar["name"] for scalar in calls.SCALARS]

@@ -56,12 +56,12 @@ class PytorchTest : public FolderTest {
   }
 
   /// Runs the modes with an agent that hands in `kernels`/MODE, and exports the result to `op`-export.
-  void port_and_export(const std::string& op, const std::string& modes,
-                       const std::map<std::string, FileTree>& kernels) {
+  void port_and_export(const std::string& op, const std::string& modes, const std::map<std::string, FileTree>& kernels,
+                       const std::string& target = "cpu") {
     write(op + "-recording/recording.yaml", fmt::format("{{format: 1, op: {}}}", op));
     for (const auto& [phase, files] : kernels) write_tree(path(op + "-recording") / phase / "001/kernel", files);
     const CliResult run = with_pytorch({"run", op, "--mode", modes, "--backend", "replay", "-B",
-                                        "from=" + op + "-recording", "--workspace", op + "-ws"});
+                                        "from=" + op + "-recording", "--workspace", op + "-ws", "--target", target});
     ASSERT_EQ(run.exit, 0) << run;
     const CliResult exported = opsmith({"export", op + "-ws", "--out", op + " export"});
     ASSERT_EQ(exported.exit, 0) << exported;
@@ -129,6 +129,34 @@ int main() {
   write("swish-ws/phases/1-port/attempts/001/kernel/extra.cpp", "");
   write("swish-ws/phases/1-port/start/kernel/extra.cpp", "");
   EXPECT_THAT(opsmith({"export", "swish-ws"}).err, HasSubstr("has been edited"));
+}
+
+TEST_F(PytorchTest, FromAReferenceToAnOpenclKernelAndBack) {
+  write("cube/op.yaml", R"(name: cube
+class: elementwise
+dims: {n: {min: 1, max: 64}}
+inputs: {x: {shape: [n]}}
+outputs: {y: {shape: [n]}}
+flops: 2 * n
+cases: [{n: 64}]
+reference: cube.py
+)");
+  write("cube/cube.py", "def reference(a):\n    return a.x ** 3\n");
+  const FileTree kernel{
+      {"times.cl", R"(__kernel void times(__global const real* a, __global const real* b, __global real* c) {
+  c[get_global_id(0)] = a[get_global_id(0)] * b[get_global_id(0)];
+})"},
+      {"host.cpp", R"(#include "launch.h"
+static opencl::Kernel times("times");
+extern "C" size_t workspace_bytes(const op::Args& a) { return 4 * a.n; }
+extern "C" void kernel(const op::Args& a) {
+  times(a, {a.n}, {}, a.x, a.x, a.workspace);
+  times(a, {a.n}, {}, a.x, a.workspace, a.y);
+})"}};
+  port_and_export("cube", "port", {{"1-port", kernel}}, "opencl");
+  expect_success({environment_variable("OPSMITH_PYTHON").value_or(""), "-B", "-c", R"(import runpy, torch
+model = runpy.run_path("cube export/model_new.py")["ModelNew"]()
+assert model(torch.arange(-2.0, 4.0)).tolist() == [-8, -1, 0, 1, 8, 27])"});
 }
 
 TEST_F(PytorchTest, AModelSeesItsCasesAndNothingElse) {

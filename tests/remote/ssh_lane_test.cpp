@@ -123,6 +123,17 @@ TEST_F(SshLane, ALostConnectionIsRetried) {
   EXPECT_THAT(result.err, HasSubstr("trying again"));
 }
 
+TEST_F(SshLane, APytorchReferenceRunsWhereTheWorkerDoes) {
+  const auto python = environment_variable("OPSMITH_PYTHON");
+  if (!python) GTEST_SKIP() << "set OPSMITH_PYTHON: see tools/install-pytorch";
+  write_operator("reference: model.py");
+  write("op/model.py", "def reference(a):\n    return 2 * a.x + 1\n");
+  const std::string lane = "ssh://device?" + built_worker();
+  const CliResult there = verify_on(lane + "&" + setup("export OPSMITH_PYTHON='" + *python + "'"));
+  ASSERT_EQ(there.exit, 0) << there;
+  EXPECT_GT(there.json()["performance"]["cases"][0]["baseline_us"], 0);
+}
+
 TEST_F(SshLane, TheSourceRunsOnItsOwnLane) {
   const std::string lane = "ssh://device?" + built_worker();
   write_operator("source: {path: source, hw: H100, lane: '" + lane + "'}\nperformance: {min_ratio: 0.0001}");
