@@ -19,10 +19,10 @@ one_at_a_time = threading.Lock()  # a kernel's arguments are shared by all threa
 def devices() -> Iterator[c_void_p]:
     platforms = (c_void_p * 16)()
     cl.clGetPlatformIDs(16, platforms, None)
-    for platform in filter(None, platforms):
+    for platform in (each for each in platforms if each):
         found = (c_void_p * 64)()
         cl.clGetDeviceIDs(c_void_p(platform), c_uint64(ALL_DEVICES), 64, found, None)
-        yield from map(c_void_p, filter(None, found))
+        yield from (c_void_p(each) for each in found if each)
 
 
 @functools.lru_cache(maxsize=None)
