@@ -92,8 +92,9 @@ TurnResult stored_result(const fs::path& folder) {
 /// One call of take_turn.
 class TurnTaker {
  public:
-  explicit TurnTaker(const TurnRequest& request)
+  TurnTaker(const TurnRequest& request, Pacer& pacer)
       : request_(request),
+        pacer_(pacer),
         backend_(backend_code(request.agent.backend)),
         given_(given_files(request)),
         marker_(request.folder / WaitingTurn::file_name),
@@ -163,6 +164,7 @@ class TurnTaker {
   /// What the journal has not been told yet. A later call of take_turn starts from it.
   void note_unreported(const Usage& usage) const {
     if (usage != Usage{}) write_json(request_.folder / unreported_file, {{"format", 1}, {"usage", usage}});
+    pacer_.note_usage(usage);
   }
 
   double seconds_left() const { return request_.seconds_left.value_or(INFINITY) - clock_.seconds(); }
@@ -199,15 +201,18 @@ class TurnTaker {
 
   Envelope run_until_served() {
     for (int failures = 1;; ++failures) {
+      pacer_.wait_to_try();
       Envelope envelope = run_once();
       if (envelope.outcome != TurnOutcome::unavailable && envelope.outcome != TurnOutcome::rejected) return envelope;
       if (!turn_.resumed) renew_scratch();
       const double wait = retry_wait(envelope, failures, turn_.options);
       if (const auto reason = reason_to_give_up(envelope, failures, wait)) {
         fs::remove(request_.folder / unreported_file);
-        throw BackendUnavailable(fmt::format("the {} backend {}: {}", request_.agent.backend, *reason, envelope.text),
-                                 spent_);
+        const std::string why = fmt::format("the {} backend {}: {}", request_.agent.backend, *reason, envelope.text);
+        pacer_.note_given_up(why);
+        throw BackendUnavailable(why, spent_);
       }
+      pacer_.note_unavailable(wait);
       log::info("{} is unavailable ({}); trying again in {:.0f} s", request_.agent.backend, head(envelope.text, 200),
                 wait);
       interruptible_sleep(wait);
@@ -263,6 +268,7 @@ class TurnTaker {
   }
 
   const TurnRequest& request_;
+  Pacer& pacer_;
   const Backend& backend_;
   FileTree given_;
   fs::path marker_;
@@ -273,8 +279,17 @@ class TurnTaker {
 
 }  // namespace
 
+TurnResult take_turn(const TurnRequest& request, Pacer& pacer) {
+  TurnResult result =
+      fs::exists(request.folder / result_file) ? stored_result(request.folder) : TurnTaker(request, pacer).take();
+  pacer.note_usage(result.envelope.usage);
+  pacer.note_finished();
+  return result;
+}
+
 TurnResult take_turn(const TurnRequest& request) {
-  return fs::exists(request.folder / result_file) ? stored_result(request.folder) : TurnTaker(request).take();
+  Pacer alone;
+  return take_turn(request, alone);
 }
 
 }  // namespace opsmith

@@ -7,6 +7,7 @@
 
 #include "agent/brief.h"
 #include "agent/handoff.h"
+#include "agent/pacer.h"
 #include "agent/roster.h"
 
 namespace opsmith {
@@ -52,6 +53,7 @@ class BackendUnavailable : public SurroundingsError {
 /// with the same `folder`, after `waiting`, an error or a kill, it goes on from the edits that are there.
 /// A turn that has ended leaves result.json there, with kernel/ unless it was refused, and is not paid twice.
 /// Turns with different folders may run in different threads.
+TurnResult take_turn(const TurnRequest& request, Pacer& pacer);
 TurnResult take_turn(const TurnRequest& request);
 
 }  // namespace opsmith

@@ -13,7 +13,7 @@ void perform(const Phase& phase, Action action, bool prepared) {
   switch (action) {
     case Action::route: break;
     case Action::reference:
-      if (!prepared) Lane(phase.workspace.job.lane).measure(phase.request(Depth::prepare));
+      if (!prepared) phase.measure(phase.request(Depth::prepare));
       break;
     case Action::baseline: measure_start(phase); break;
     case Action::measure: measure_round(phase); break;

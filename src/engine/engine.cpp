@@ -26,14 +26,14 @@ void require_surroundings(const Job& job) {
 }
 
 /// Every phase's reference is tried now, so that a fault in the last is found before the first is paid for.
-std::set<Direction> prepare_references(const Plan& plan, const std::string& seed) {
+std::set<Direction> prepare_references(const Plan& plan, const std::string& seed, RunHost& host) {
   const Job& job = plan.workspace.job;
   std::set<Direction> prepared;
   for (const NewPhase& phase : plan.phases) {
     const Direction direction = job.phases[phase.number - 1].direction;
     if (!prepared.insert(direction).second) continue;
     log::info("{}: preparing the {} truth", job.op, Json(direction).get<std::string>());
-    Lane(job.lane).measure(job_request(job, plan.op, direction, seed));
+    host.measure(job, job_request(job, plan.op, direction, seed));
   }
   return prepared;
 }
@@ -78,8 +78,8 @@ void note_pause(Recorder& recorder, const std::string& why) {
   }
 }
 
-Summary work_on(Workspace workspace, const std::set<Direction>& prepared) {
-  Recorder recorder(std::move(workspace));
+Summary work_on(Workspace workspace, const std::set<Direction>& prepared, RunHost& host) {
+  Recorder recorder(std::move(workspace), host);
   const Workspace& current = recorder.workspace();
   try {
     if (!has_work_left(current)) {
@@ -114,7 +114,7 @@ std::pair<FileLock, Workspace> open_locked(const fs::path& root, const Amendment
 
 }  // namespace
 
-Summary start_run(const RunRequest& request) {
+Summary start_run(const RunRequest& request, RunHost& host) {
   Plan plan = make_plan(request);
   const fs::path root = plan.workspace.root;
   FileLock lock;
@@ -126,7 +126,7 @@ Summary start_run(const RunRequest& request) {
   }
   if (has_work_left(plan.workspace)) require_surroundings(plan.workspace.job);
   const std::string seed = lock ? read_file(plan.workspace.seed_file()) : random_token();
-  const std::set<Direction> prepared = prepare_references(plan, seed);
+  const std::set<Direction> prepared = prepare_references(plan, seed, host);
   if (!lock) {
     lock = lock_workspace(root);
     if (Workspace::exists(root))
@@ -134,14 +134,14 @@ Summary start_run(const RunRequest& request) {
   }
   freeze(plan, seed);
   log::info("{}: the workspace is {}", plan.op.name, root.string());
-  return work_on(std::move(plan.workspace), prepared);
+  return work_on(std::move(plan.workspace), prepared, host);
 }
 
 Summary resume_run(const fs::path& workspace, const Amendments& changes) {
   auto [lock, opened] = open_locked(workspace, changes);
   if (has_work_left(opened)) require_surroundings(opened.job);
   write_json(opened.job_file(), opened.job);
-  return work_on(std::move(opened), {});
+  return work_on(std::move(opened), {}, lone_host());
 }
 
 void decide_run(const fs::path& workspace, const std::string& choice, const std::string& note) {

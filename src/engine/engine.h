@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "engine/host.h"
 #include "engine/summary.h"
 
 namespace opsmith {
@@ -35,7 +36,7 @@ struct RunRequest {
 };
 
 /// Starts a run. Given a workspace of the same job it resumes, and adds the modes that are new.
-Summary start_run(const RunRequest& request);
+Summary start_run(const RunRequest& request, RunHost& host = lone_host());
 
 /// Goes on from the journal. A finished run is only judged again.
 Summary resume_run(const fs::path& workspace, const Amendments& changes);

@@ -31,7 +31,7 @@ class Examiner {
     request.kernel = kernel;
     request.depth = depth;
     if (depth == Depth::full) request.rival = rival_;
-    const Evidence evidence = Lane(phase_.workspace.job.lane).measure(request);
+    const Evidence evidence = phase_.measure(request);
     const Verification verification = phase_.gates.judge(phase_.op, kernel, evidence);
 
     const fs::path folder = phase_.folder_of(attempt);

@@ -5,7 +5,6 @@
 
 #include "engine/recorder.h"
 #include "gates/registry.h"
-#include "measure/lane.h"
 #include "plugin/mode.h"
 
 namespace opsmith {
@@ -37,6 +36,8 @@ struct Phase {
   FileTree starting_kernel() const;
   /// A request with this phase's baseline and the workspace's held-back cases, and no kernel yet.
   Request request(Depth depth) const;
+  /// Any thread may call it.
+  Evidence measure(const Request& request) const { return recorder.host().measure(workspace.job, request); }
 
   void record(Event event) const;
   /// A line of progress.

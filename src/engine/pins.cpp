@@ -23,6 +23,8 @@ std::string plugin_sha256(const fs::path& folder, const fs::path& workflow) {
   return tree_sha256(hashes);
 }
 
+}  // namespace
+
 std::map<std::string, std::string> current_pins(const Job& job) {
   std::map<std::string, std::string> pins;
   pins["target " + job.target] = plugin_sha256(find_plugin(PluginKind::target, job.target).folder, {});
@@ -32,8 +34,6 @@ std::map<std::string, std::string> current_pins(const Job& job) {
   }
   return pins;
 }
-
-}  // namespace
 
 void pin_new_plugins(Job& job) { job.plugins.merge(current_pins(job)); }
 

@@ -17,8 +17,9 @@ FileLock lock_workspace(const fs::path& root) {
   throw SurroundingsError(fmt::format("the workspace {} is in use by another opsmith", root.string()));
 }
 
-Recorder::Recorder(Workspace workspace)
+Recorder::Recorder(Workspace workspace, RunHost& host)
     : workspace_(std::move(workspace)),
+      host_(host),
       journal_(workspace_.journal_file()),
       earlier_seconds_(workspace_.history.spend.hours * 3600) {}
 
@@ -32,6 +33,7 @@ void Recorder::record(Event event) {
   if (event.to_state.empty()) event.to_state = event.from_state;
   journal_.append(event);
   workspace_.history.apply(event);
+  host_.observe(workspace_);
 }
 
 Spend Recorder::spend() const {

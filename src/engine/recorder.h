@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "engine/host.h"
 #include "engine/workspace.h"
 #include "util/clock.h"
 #include "workflow/journal.h"
@@ -14,10 +15,11 @@ FileLock lock_workspace(const fs::path& root);
 /// The one writer of a locked workspace's journal. It keeps the history in step with it.
 class Recorder {
  public:
-  explicit Recorder(Workspace workspace);
+  explicit Recorder(Workspace workspace, RunHost& host = lone_host());
 
   /// Not to be read while other threads record.
   const Workspace& workspace() const { return workspace_; }
+  RunHost& host() const { return host_; }
 
   /// Fills in the time, and the phase and the states where they are not given. Any thread may call it.
   void record(Event event);
@@ -29,6 +31,7 @@ class Recorder {
   double elapsed() const { return earlier_seconds_ + clock_.seconds(); }
 
   Workspace workspace_;
+  RunHost& host_;
   JournalWriter journal_;
   double earlier_seconds_;
   Stopwatch clock_;

@@ -71,7 +71,7 @@ bool play_turn(const Phase& phase, const Spawn& spawn, const Attempt& attempt, c
   Event event{.event = Event::Kind::agent_finished, .attempt = attempt.id, .parent = attempt.parent};
   TurnResult result;
   try {
-    result = take_turn(request);
+    result = spawn.free ? take_turn(request) : take_turn(request, *phase.recorder.host().pacer_for(request.agent));
   } catch (const BackendUnavailable& error) {
     event.event = Event::Kind::paused;
     event.why = error.what();

@@ -68,7 +68,7 @@ CheckKernel quick_check(const Phase& phase) {
   return [&phase, quick = phase.request(Depth::quick)](const FileTree& kernel) {
     Request request = quick;
     request.kernel = kernel;
-    return phase.gates.judge(phase.op, kernel, Lane(phase.workspace.job.lane).measure(request));
+    return phase.gates.judge(phase.op, kernel, phase.measure(request));
   };
 }
 

@@ -75,13 +75,18 @@ Evidence ask_worker(const LaneAddress& lane, Request request) {
 }
 
 Evidence measure_on(const LaneAddress& lane, const Request& request) {
+  Evidence evidence = ask_worker(lane, request);
+  if (lane.text != "local") evidence.lane = lane.text;
+  return evidence;
+}
+
+Evidence measure_unless_parked(const LaneAddress& lane, const Request& request) {
   const FaultBook::Key key{lane.text, request.target};
   if (const auto cause = fault_book.why_parked(key))
     throw SurroundingsError(fmt::format("the lane {} is parked after two faults. The last: {}", lane.text, *cause));
   try {
-    Evidence evidence = ask_worker(lane, request);
+    Evidence evidence = measure_on(lane, request);
     fault_book.note_success(key);
-    if (lane.text != "local") evidence.lane = lane.text;
     return evidence;
   } catch (const SurroundingsError& error) {
     throw_if_interrupted();
@@ -94,7 +99,13 @@ Evidence measure_on(const LaneAddress& lane, const Request& request) {
 
 Lane::Lane(const std::string& address) : address_(parse_lane_address(address)) {}
 
-Evidence Lane::measure(const Request& request) const { return measure_with_source(address_, request, measure_on); }
+Evidence Lane::measure(const Request& request) const {
+  return measure_with_source(address_, request, measure_unless_parked);
+}
+
+Evidence Lane::measure_unparked(const Request& request) const {
+  return measure_with_source(address_, request, measure_on);
+}
 
 bool Lane::is_parked(const std::string& target) const {
   return fault_book.why_parked({address_.text, target}).has_value();

@@ -21,6 +21,9 @@ class Lane {
   /// lane.
   Evidence measure(const Request& request) const;
 
+  /// The same for a caller that parks lanes by rules of its own: no fault is counted, and none keeps it from trying.
+  Evidence measure_unparked(const Request& request) const;
+
   /// Whether this process has seen two faults in a row here with this target, in the last ten minutes. A parked
   /// lane refuses at once.
   bool is_parked(const std::string& target) const;

@@ -2,22 +2,29 @@
 
 #include "util/clock.h"
 #include "util/paths.h"
+#include "util/text.h"
 
 namespace opsmith {
 namespace {
 
+/// Only the first in line waits for the lane. The kernel queues the others at the turnstile.
 FileLock lock_in_turn(const std::string& suffix, bool alone) {
-  const FileLock turnstile(cache_dir() / "locks" / ("turnstile" + suffix));
-  return FileLock(cache_dir() / "locks" / ("lane" + suffix),
-                  alone ? FileLock::Kind::exclusive : FileLock::Kind::shared);
+  const FileLock turnstile(lease_file("turnstile" + suffix));
+  return FileLock(lease_file("lane" + suffix), alone ? FileLock::Kind::exclusive : FileLock::Kind::shared);
 }
 
 }  // namespace
 
+fs::path lease_file(const std::string& name) {
+  static const std::string boot(trim(read_file("/proc/sys/kernel/random/boot_id")));
+  return cache_dir() / "locks" / (name + "@" + boot);
+}
+
 Lease::Lease(Use use, bool on_device, std::optional<int> number) {
   const Stopwatch watch;
   host_ = lock_in_turn("", use == Use::timing && !(on_device && number));
-  if (on_device) device_ = lock_in_turn("-" + std::to_string(number.value_or(0)), use == Use::timing);
+  const std::string device = environment_variable(device_lease_variable).value_or(std::to_string(number.value_or(0)));
+  if (on_device) device_ = lock_in_turn("-" + device, use == Use::timing);
   waited_seconds_ = watch.seconds();
 }
 

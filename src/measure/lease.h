@@ -1,13 +1,20 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "util/files.h"
 
 namespace opsmith {
 
+/// Names the device in place of its number, where a scheduler shows each of its jobs a different device as number 0.
+inline constexpr const char* device_lease_variable = "OPSMITH_DEVICE_LEASE";
+
+/// A lock of this machine alone, even where several mount the same cache. Its containers share it.
+fs::path lease_file(const std::string& name);
+
 /// A hold on this machine's lane, between all the processes that share a cache. Builds and checks share it, and
-/// a timing has it alone. One who waits to time goes before those who come later, so it cannot starve.
+/// a timing has it alone. All are served in the order in which they came, so none can starve.
 class Lease {
  public:
   enum class Use { work, timing };

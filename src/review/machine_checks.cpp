@@ -13,6 +13,10 @@
 namespace opsmith::review {
 namespace {
 
+std::string first_line(std::string_view text) { return std::string(trim(text).substr(0, trim(text).find('\n'))); }
+
+}  // namespace
+
 FileTree sample_operator() {
   return {{"op.yaml",
            "name: add\n"
@@ -28,10 +32,6 @@ FileTree sample_operator() {
            "#include \"op.h\"\n"
            "void reference(const op::Args& x) { for (int64_t i = 0; i < x.n; ++i) x.sum[i] = x.a[i] + x.b[i]; }\n"}};
 }
-
-std::string first_line(std::string_view text) { return std::string(trim(text).substr(0, trim(text).find('\n'))); }
-
-}  // namespace
 
 std::string check_cache() {
   constexpr double least_room = 512 << 20U;  // precompiled headers and one operator's truth

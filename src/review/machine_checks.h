@@ -8,6 +8,9 @@
 
 namespace opsmith::review {
 
+/// Adds two vectors, which any target can.
+FileTree sample_operator();
+
 std::string check_cache();
 
 /// Under an agent's policy, one write must succeed, and a write and a read must be denied.

@@ -67,7 +67,7 @@ using Leases = FolderTest;
 TEST_F(Leases, ATimingHoldsItsOwnDeviceAndOnlyWithoutANumberTheHost) {
   setenv("OPSMITH_CACHE", path().c_str(), 1);
   const auto is_free = [&](const char* name) {
-    return bool(FileLock::try_lock(path("locks") / name, FileLock::Kind::shared));
+    return bool(FileLock::try_lock(lease_file(name), FileLock::Kind::shared));
   };
   {
     const Lease one(Lease::Use::timing, true, 1);
