@@ -3,6 +3,7 @@ project(opsmith VERSION 0.1.0 LANGUAGES CXX)
 
 option(OPSMITH_TESTS "Build the tests" ON)
 option(OPSMITH_WERROR "Treat compiler warnings as errors" OFF)
+set(OPSMITH_SANITIZE "" CACHE STRING "address (with undefined behaviour) or thread; see tools/sanitize")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -27,6 +28,9 @@ find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 
 include(cmake/Layout.cmake)
+if(OPSMITH_SANITIZE)
+  include(cmake/Sanitize.cmake)
+endif()
 add_subdirectory(src)
 add_subdirectory(plugins)
 
