@@ -23,7 +23,6 @@ struct TextSpan {
   size_t end;
 };
 
-/// Of the last member of that name, which is the one that readers take.
 std::optional<TextSpan> value_span(const std::string& text, const std::string& key) {
   std::optional<TextSpan> span;
   bool inside = false;
@@ -59,7 +58,7 @@ Json parse_foreign_json(const std::string& text, const std::string& origin) {
     strict += token;
     at = next;
   }
-  Json document = parse_json(strict, origin);
+  Json document = parse_json(strict, origin, RepeatedKeys::refuse);
   if (!document.is_object()) throw InputError({origin}, "is not a JSON object");
   return document;
 }

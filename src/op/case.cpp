@@ -137,9 +137,7 @@ Case make_case(const Operator& op, Direction direction, const Sizes& sizes, Dtyp
 }
 
 Sizes complete_sizes(const Operator& op, const Sizes& given) {
-  Strings known;
-  for (const Dim& dim : op.dims) known.push_back(dim.name);
-  for (const Attribute& attribute : op.attrs) known.push_back(attribute.name);
+  const Strings known = op.size_names();
   for (const auto& [name, value] : given) {
     if (std::ranges::count(known, name) == 0) throw InputError(unknown_name("dimension or attribute", name, known));
   }

@@ -132,8 +132,7 @@ std::string reference_as_kernel(const Operator& op, Dtype dtype) {
     if (tensor.role != Tensor::Role::input)
       results += fmt::format("  for (size_t i = 0; i < {1}; ++i) a.{0}[i] = wide_{0}[i];\n", tensor.name, count);
   }
-  for (const Dim& dim : op.dims) arguments += fmt::format("a.{}, ", dim.name);
-  for (const Attribute& attribute : op.attrs) arguments += fmt::format("a.{}, ", attribute.name);
+  for (const std::string& name : op.size_names()) arguments += fmt::format("a.{}, ", name);
   return fmt::format(
       "#include <math.h>\n#include <vector>\n#include \"op.h\"\n#define op op_reference\n{}#include "
       "\"reference.inc\"\n#undef op\n\n"

@@ -18,9 +18,15 @@ constexpr std::string_view cpp_keywords =
     " thread_local throw true try typedef typeid typename union unsigned using virtual void volatile wchar_t while xor"
     " xor_eq ";
 
-constexpr std::string_view header_words =
-    " Args real fp16 bf16 stream workspace op size_t int8_t uint8_t int16_t int32_t int64_t NULL EOF NAN INFINITY "
-    "errno ";
+/// Its own names, and the macros of the headers that it includes.
+bool means_something_in_header(const std::string& name) {
+  static const Strings patterns{
+      "@(Args|real|fp16|bf16|stream|workspace|op|size_t|?(u)int@(8|16|32|64)_t|OP_FP16|OP_BF16)",
+      "@(NULL|EOF|errno|linux|unix|?(S)NAN?(F*|L)|INFINITY|HUGE_VAL*|MAXFLOAT|math_errhandling|MATH_ERR*|FP_[A-Z]*)",
+      "M_@(E|LOG2E|LOG10E|LN2|LN10|PI|PI_2|PI_4|1_PI|2_PI|2_SQRTPI|SQRT2|SQRT1_2)?([fl]*)",
+      "@(?(U)INT*|SIZE|PTRDIFF|SIG_ATOMIC|WCHAR|WINT)_@(MIN|MAX|WIDTH)", "_[A-Z]*"};
+  return matches_any(patterns, name);
+}
 
 bool is_identifier(const std::string& name) {
   const auto is_letter = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
@@ -34,16 +40,17 @@ void FieldNames::claim(const std::string& name, const Document& place) {
   const auto refuse = [&](const char* cause) { place.fail(fmt::format("the name '{}' {}", head(name, 80), cause)); };
   if (!is_identifier(name)) refuse("must be a C++ identifier: up to 64 ASCII letters, digits and underscores");
   if (cpp_keywords.find(" " + name + " ") != std::string_view::npos) refuse("is a C++ keyword");
-  if (header_words.find(" " + name + " ") != std::string_view::npos) refuse("already has a meaning in op.h");
+  if (means_something_in_header(name)) refuse("already has a meaning in op.h");
   if (!taken_.insert(name).second) refuse("would be used twice in op::Args");
 }
 
 std::string folder_name(const Document& name) {
   std::string text = name.text();
   if (text.empty() || text.size() > 100 || text != printable(text) ||
-      text.find_first_of("/\\\n\t") != std::string::npos || text.starts_with('.') || text.starts_with('-')) {
-    name.fail(fmt::format("the name '{}' must suit a folder: up to 100 bytes, no slash, and no '.' or '-' first",
-                          head(text, 80)));
+      text.find_first_of("/\\*?[\n\t") != std::string::npos || text.find_first_of(".-!") == 0) {
+    name.fail(
+        fmt::format("the name '{}' must suit a folder: up to 100 bytes, none of / \\ * ? [, and no . - or ! first",
+                    head(text, 80)));
   }
   return text;
 }

@@ -160,9 +160,7 @@ void parse_cases(const Document& written, Operator& op) {
 }
 
 Document parse_op_file(const std::string& text, const fs::path& folder) {
-  Document file = Document::parse(text, folder / op_file, "op");
-  if (file["format"].integer(1) > 1) file["format"].fail("this opsmith reads format 1: upgrade opsmith");
-  return file;
+  return Document::parse(text, folder / op_file, "op");
 }
 
 Operator build_operator(const Document& file, const FileTree& files, const std::string& origin) {
@@ -201,6 +199,14 @@ const Signature& Operator::signature(Direction direction) const {
   if (direction == Direction::forward) return forward;
   if (!gradient) throw InputError({fs::path(origin) / op_file}, "a gradient needs 'backward: {wrt: [...]}'");
   return *gradient;
+}
+
+Strings Operator::size_names() const {
+  Strings names;
+  names.reserve(dims.size() + attrs.size());
+  for (const Dim& dim : dims) names.push_back(dim.name);
+  for (const Attribute& attribute : attrs) names.push_back(attribute.name);
+  return names;
 }
 
 FileTree Operator::source_files() const {

@@ -121,6 +121,8 @@ struct Operator {
 
   /// An InputError if op.yaml has no `backward` and the gradient is asked for.
   const Signature& signature(Direction direction) const;
+  /// The dimensions, then the attributes, as in op::Args.
+  Strings size_names() const;
   FileTree source_files() const;
   /// kernel/, which may be empty.
   FileTree starting_kernel() const;

@@ -66,17 +66,11 @@ Tensor gradient_tensor(const Signature& forward, size_t index, Tensor::Origin or
 
 Dtype dtype_at(const Document& written) {
   const std::string name = written.text();
-  try {
-    return parse_dtype(name);
-  } catch (const InputError& error) {
-    written.fail(error.what());
-  }
+  return blaming(written.where(), [&] { return parse_dtype(name); });
 }
 
 Expression size_expression(const Operator& op, const Document& written) {
-  Strings known;
-  for (const Dim& dim : op.dims) known.push_back(dim.name);
-  for (const Attribute& attribute : op.attrs) known.push_back(attribute.name);
+  const Strings known = op.size_names();
   const auto sample = [&](const std::string& name) {
     if (std::ranges::count(known, name) == 0) throw InputError(unknown_name("dimension or attribute", name, known));
     return Value(1);

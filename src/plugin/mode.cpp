@@ -21,7 +21,6 @@ fs::path Mode::brief_file(const std::string& name) const {
 
 Mode read_mode(const Plugin& plugin) {
   const Document& manifest = plugin.manifest;
-  if (manifest["format"]) require_format(manifest.json(), 1, plugin.folder / "plugin.yaml");
   const std::string workflow = manifest["workflow"].text();
   Mode mode{.name = plugin.name,
             .description = manifest["description"].text(),

@@ -67,7 +67,6 @@ OPSMITH_DEFINE_JSON(InventoryItem, group, name, found, file, line, problem)
 
 std::vector<InventoryItem> take_inventory(const fs::path& file, const std::map<std::string, std::string>& roots) {
   const Document inventory = Document::load(file, "inventory");
-  if (inventory["format"]) require_format(inventory.json(), 1, file);
   const auto entries = (inventory.is_list() ? inventory : inventory["entries"]).items();
   if (entries.empty()) inventory.fail("lists nothing, and so proves nothing");
   Strings used_roots;

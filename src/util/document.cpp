@@ -26,7 +26,7 @@ Document Document::load(const fs::path& file, const std::string& schema) {
 Document Document::parse(const std::string& text, const std::string& origin, const std::string& schema) {
   auto source = std::make_shared<Source>(Source{origin, parse_yaml(text, origin)});
   if (!schema.empty()) {
-    if (const auto fault = conform_to_schema(source->yaml.root, schema))
+    if (const auto fault = conform_to_schema(source->yaml.root, schema, source->yaml.spellings))
       throw InputError(source->locate(fault->pointer), fault->cause);
   }
   return {source, &source->yaml.root, ""};
@@ -62,16 +62,21 @@ Value Document::value() const {
   return value_->get<Value>();
 }
 
-std::string Document::text(const std::string& fallback) const { return *this ? value().text() : fallback; }
+std::string Document::text(const std::string& fallback) const {
+  // A model or a version such as 3.10 keeps its digits.
+  const auto spelling = source_->yaml.spellings.find(pointer_);
+  if (spelling != source_->yaml.spellings.end() && parse_number(spelling->second)) return spelling->second;
+  return *this ? value().text() : fallback;
+}
 
 double Document::number(double fallback) const {
-  const auto parsed = *this ? parse_number(text()) : fallback;
+  const auto parsed = *this ? parse_number(value().text()) : fallback;
   if (!parsed) fail("expected a number, not '" + text() + "'");
   return *parsed;
 }
 
 int64_t Document::integer(int64_t fallback) const {
-  const auto parsed = *this ? parse_integer(text()) : fallback;
+  const auto parsed = *this ? parse_integer(value().text()) : fallback;
   if (!parsed) fail("expected an integer, not '" + text() + "'");
   return *parsed;
 }

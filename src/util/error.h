@@ -23,11 +23,10 @@ class Error : public std::exception {
   std::string message_;
 };
 
-/// A place in a user's file. Lines and columns count from 1; 0 means unknown.
+/// A place in a user's file. Lines count from 1; 0 means unknown.
 struct Location {
   std::string file;
   int line = 0;
-  int column = 0;
 };
 
 /// The user must change a file or a flag.
@@ -54,6 +53,16 @@ auto with_context(const std::string& doing, const Work& work) {
   } catch (Error& error) {
     error.add_context(doing);
     throw;
+  }
+}
+
+/// Runs `work`, which knows no place, and puts `where` before any InputError that leaves it.
+template <class Work>
+auto blaming(const Location& where, const Work& work) {
+  try {
+    return work();
+  } catch (const InputError& error) {
+    throw InputError(where, error.what());
   }
 }
 

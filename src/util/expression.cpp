@@ -68,7 +68,7 @@ bool is_name_letter(char letter) {
   return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_' || letter == '.';
 }
 
-/// Recursive descent. Expression::max_length bounds its depth.
+/// Recursive descent.
 class ExpressionParser {
  public:
   explicit ExpressionParser(std::string_view text) : rest_(text) {}
@@ -105,6 +105,15 @@ class ExpressionParser {
     return operation("?", {std::move(test), std::move(yes), conditional()});
   }
 
+  /// Each level takes a dozen frames of the stack.
+  Node bracketed() {
+    if (++depth_ > Expression::max_depth)
+      throw InputError(fmt::format("nested deeper than the limit of {} levels", Expression::max_depth));
+    Node inner = conditional();
+    --depth_;
+    return inner;
+  }
+
   Node conjunction() { return chain({"and", "&&"}, &ExpressionParser::negation); }
   Node negation() { return take("not") ? operation("!", {negation()}) : comparison(); }
   Node sum() { return chain({"+", "-"}, &ExpressionParser::product); }
@@ -137,7 +146,7 @@ class ExpressionParser {
     if (take("true")) return {.literal = true};
     if (take("false")) return {.literal = false};
     if (take("(")) {
-      Node inner = conditional();
+      Node inner = bracketed();
       expect(")");
       return inner;
     }
@@ -156,7 +165,7 @@ class ExpressionParser {
     const bool is_number = std::isdigit(static_cast<unsigned char>(rest_[0])) != 0 || rest_[0] == '.';
     size_t end = 1;
     const auto is_exponent_sign = [&] {
-      return is_number && (rest_[end] == '-' || rest_[end] == '+') && std::tolower(rest_[end - 1]) == 'e';
+      return is_number && (rest_[end] == '-' || rest_[end] == '+') && (rest_[end - 1] == 'e' || rest_[end - 1] == 'E');
     };
     while (end < rest_.size() && (is_name_letter(rest_[end]) || is_exponent_sign())) ++end;
     const std::string text(rest_.substr(0, end));
@@ -167,13 +176,14 @@ class ExpressionParser {
     if (number) return {.literal = *number};
     if (!take("(")) return {.kind = Node::Kind::name, .word = text};
     if (text != "min" && text != "max") throw InputError(unknown_name("function", text, {"min", "max"}));
-    Node call = conditional();
-    while (take(",")) call = operation(text, {std::move(call), conditional()});
+    Node call = bracketed();
+    while (take(",")) call = operation(text, {std::move(call), bracketed()});
     expect(")");
     return call;
   }
 
   std::string_view rest_;
+  int depth_ = 0;
 };
 
 bool is_conjunction(const std::string& word) { return word == "and" || word == "&&"; }
@@ -248,7 +258,7 @@ void collect_names(const Node& node, Strings& names) {
 }
 
 template <class Work>
-auto blaming(const Expression& expression, const Work& work) {
+auto quoting(const Expression& expression, const Work& work) {
   try {
     return work();
   } catch (const InputError& error) {
@@ -259,7 +269,7 @@ auto blaming(const Expression& expression, const Work& work) {
 }  // namespace
 
 Expression::Expression(std::string text, Location where) : text_(std::move(text)), where_(std::move(where)) {
-  root_ = blaming(*this, [&] {
+  root_ = quoting(*this, [&] {
     if (text_.size() > max_length) throw InputError(fmt::format("longer than the limit of {} characters", max_length));
     return std::make_shared<const Node>(ExpressionParser(text_).parse());
   });
@@ -272,16 +282,16 @@ Strings Expression::names() const {
 }
 
 Value Expression::evaluate(const Lookup& lookup) const {
-  return blaming(*this, [&] { return evaluate_node(*root_, lookup); });
+  return quoting(*this, [&] { return evaluate_node(*root_, lookup); });
 }
 
 int64_t Expression::evaluate_integer(const Lookup& lookup) const {
-  return blaming(*this, [&] { return evaluate_node(*root_, lookup).integer(); });
+  return quoting(*this, [&] { return evaluate_node(*root_, lookup).integer(); });
 }
 
 Value::Type Expression::check_types(
     const Lookup& sample, const std::function<void(const std::string&, const std::string&)>& on_compare) const {
-  return blaming(*this, [&] { return type_of(*root_, sample, on_compare); });
+  return quoting(*this, [&] { return type_of(*root_, sample, on_compare); });
 }
 
 }  // namespace opsmith

@@ -46,6 +46,7 @@ class Expression {
  public:
   using Lookup = std::function<Value(const std::string& name)>;
   static constexpr size_t max_length = 1000;
+  static constexpr int max_depth = 64;  ///< of brackets
 
   Expression() : Expression("0", {}) {}
   Expression(std::string text, Location where);

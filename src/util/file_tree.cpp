@@ -44,7 +44,7 @@ void write_tree(const fs::path& root, const FileTree& tree) {
     if (!is_within(root / name, root)) throw InputError({name}, "would leave " + root.string());
   }
   fs::remove_all(root);
-  fs::create_directories(root);
+  make_folder(root);
   for (const auto& [name, bytes] : tree) write_file(root / name, bytes);
 }
 

@@ -9,12 +9,13 @@
 #include <cerrno>
 #include <cstdlib>
 
+#include "util/draft.h"
 #include "util/error.h"
 #include "util/interrupt.h"
 #include "util/text.h"
+#include "util/warden.h"
 
 namespace opsmith {
-namespace {
 
 void make_folder(const fs::path& folder) {
   std::error_code error;
@@ -22,7 +23,16 @@ void make_folder(const fs::path& folder) {
   if (error) throw SurroundingsError(fmt::format("cannot make {}: {}", folder.string(), error.message()));
 }
 
-}  // namespace
+void remove_folder(const fs::path& folder) {
+  std::error_code error;
+  fs::remove_all(folder, error);
+  if (!error || !fs::is_directory(fs::symlink_status(folder, error))) return;
+  fs::permissions(folder, fs::perms::owner_all, error);
+  for (fs::recursive_directory_iterator entry(folder, error); entry != fs::end(entry); entry.increment(error)) {
+    if (fs::is_directory(entry->symlink_status(error))) fs::permissions(*entry, fs::perms::owner_all, error);
+  }
+  fs::remove_all(folder, error);
+}
 
 std::string read_file(const fs::path& file, size_t max_bytes) {
   // O_NONBLOCK, or opening a FIFO would wait for ever.
@@ -49,14 +59,9 @@ std::string read_file(const fs::path& file, size_t max_bytes) {
 
 void write_file(const fs::path& file, std::string_view bytes) {
   make_folder(file.parent_path());
-  const fs::path draft = file.parent_path() / fmt::format(".opsmith-{}.tmp", gettid());
-  const Fd fd(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0666));
-  if (!fd || !write_all(fd.get(), bytes) || rename(draft.c_str(), file.c_str()) != 0) {
-    const int cause = errno;
-    unlink(draft.c_str());
-    errno = cause;
-    throw_errno("write " + file.string());
-  }
+  Draft draft(file);
+  draft.write(bytes);
+  draft.commit();
 }
 
 void write_executable(const fs::path& file, std::string_view bytes) {
@@ -65,15 +70,17 @@ void write_executable(const fs::path& file, std::string_view bytes) {
 }
 
 TempDir::TempDir(const fs::path& parent) {
+  warden::start();
   make_folder(parent);
   std::string name = fs::absolute(parent) / "opsmith-XXXXXX";
   if (mkdtemp(name.data()) == nullptr) throw_errno("make a folder in " + parent.string());
+  warden::watch(name);
   path_ = name;
 }
 
 TempDir::~TempDir() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
+  remove_folder(path_);
+  warden::release(path_.native());
 }
 
 FileLock::FileLock(const fs::path& file, Kind kind) : FileLock(file, kind, 0) {}
@@ -82,8 +89,9 @@ FileLock FileLock::try_lock(const fs::path& file, Kind kind) { return {file, kin
 
 FileLock::FileLock(const fs::path& file, Kind kind, int flags) {
   make_folder(file.parent_path());
-  fd_ = Fd(open(file.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, 0666));
-  if (!fd_) throw_errno("open " + file.string());
+  // NFS gives an exclusive lock only to one who may write.
+  fd_ = Fd(open(file.c_str(), (kind == Kind::shared ? O_RDONLY : O_RDWR) | O_CREAT | O_CLOEXEC, 0666));
+  if (!fd_) throw_errno("lock " + file.string());
   while (flock(fd_.get(), flags | (kind == Kind::shared ? LOCK_SH : LOCK_EX)) != 0) {
     if (errno == EWOULDBLOCK) {
       fd_.close();

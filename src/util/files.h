@@ -13,12 +13,19 @@ namespace fs = std::filesystem;
 /// The bytes of a regular file. A missing, unreadable or oversized one is an InputError.
 std::string read_file(const fs::path& file, size_t max_bytes = size_t{1} << 30U);
 
-/// Replaces `file` by a rename, so that a reader or a crash never sees half of it. Makes its folder.
+/// Replaces `file` by a rename, so that neither a reader nor a killed process sees half of it. Makes its folder.
+/// What must also outlast a power cut is written with util/durable.h.
 void write_file(const fs::path& file, std::string_view bytes);
 
 void write_executable(const fs::path& file, std::string_view bytes);
 
-/// A private folder that is removed with its owner.
+/// With its parents.
+void make_folder(const fs::path& folder);
+
+/// Removes as much as it can, also where a program has taken away our permissions.
+void remove_folder(const fs::path& folder);
+
+/// A private folder that is removed with its owner, even if this process is killed.
 class TempDir {
  public:
   explicit TempDir(const fs::path& parent = fs::temp_directory_path());

@@ -3,48 +3,61 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <istream>
 
-#include "util/files.h"
+#include "util/durable.h"
+#include "util/json_builder.h"
 #include "util/text.h"
 
 namespace opsmith {
+namespace {
+
+/// Tells how far the parser has come, which it does not tell its builder.
+class TextBuffer : public std::streambuf {
+ public:
+  explicit TextBuffer(std::string_view text) {
+    char* start = const_cast<char*>(text.data());
+    setg(start, start, start + text.size());
+  }
+  size_t bytes_read() const { return static_cast<size_t>(gptr() - eback()); }
+};
+
+}  // namespace
 
 std::string dump_json(const Json& value, int indent) {
   return value.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
-Json parse_json(std::string_view text, const std::string& origin) {
-  // Copying and printing recurse, so depth is bounded here, once.
-  constexpr int max_depth = 128;
-  const auto bound_depth = [&](int depth, Json::parse_event_t, Json&) {
-    if (depth > max_depth) throw InputError({origin}, fmt::format("nested deeper than {} levels", max_depth));
-    return true;
-  };
-  try {
-    return Json::parse(text, bound_depth);
-  } catch (const Json::parse_error& error) {
-    const auto before = text.substr(0, error.byte > 0 ? error.byte - 1 : 0);
-    const std::string message = error.what();
-    throw InputError({origin, 1 + static_cast<int>(std::ranges::count(before, '\n'))},
-                     "not valid JSON" + head(message.substr(message.find(": ")), 300));
-  } catch (const Json::exception& error) {
-    throw InputError({origin}, error.what());
-  }
+Json parse_json(std::string_view text, const std::string& origin, RepeatedKeys repeated) {
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
+    throw InputError({origin, 1}, "not valid JSON: it is UTF-16; save the file as UTF-8 text");
+  TextBuffer buffer(text);
+  std::istream stream(&buffer);
+  JsonBuilder builder(repeated);
+  if (Json::sax_parse(stream, &builder)) return builder.take_result();
+  const std::string_view before = text.substr(0, std::max<size_t>(buffer.bytes_read(), 1) - 1);
+  throw InputError({origin, 1 + static_cast<int>(std::ranges::count(before, '\n'))}, builder.problem());
 }
 
-Json read_json(const std::filesystem::path& file) { return parse_json(read_file(file), file.string()); }
+Json read_json(const std::filesystem::path& file) { return parse_json(read_file(file), file, RepeatedKeys::refuse); }
 
-void write_json(const std::filesystem::path& file, const Json& value) { write_file(file, dump_json(value, 2) + "\n"); }
+Json parse_cbor(const std::string& bytes) {
+  JsonBuilder builder(RepeatedKeys::refuse);
+  return Json::sax_parse(bytes, &builder, Json::input_format_t::cbor) ? builder.take_result() : Json();
+}
+
+void write_json(const std::filesystem::path& file, const Json& value) { save_file(file, dump_json(value, 2) + "\n"); }
 
 void require_format(const Json& document, int newest, const std::string& origin) {
   const auto format = document.find("format");
   if (format == document.end() || !format->is_number_integer() || *format <= 0) {
     throw InputError({origin}, "has no \"format\" number, so opsmith did not write it");
   }
-  if (*format > newest) {
-    throw InputError({origin}, fmt::format("has format {}, and this opsmith reads up to {}: upgrade opsmith",
-                                           format->dump(), newest));
-  }
+  if (*format > newest) throw InputError({origin}, newer_format_words(*format, newest));
+}
+
+std::string newer_format_words(const Json& format, int newest) {
+  return fmt::format("has format {}, and this opsmith reads up to {}: upgrade opsmith", format.dump(), newest);
 }
 
 size_t enum_index(const Json& value, std::initializer_list<const char*> names) {

@@ -17,15 +17,24 @@ namespace opsmith {
 /// Text of `value`. Bytes that are not UTF-8, as compilers and agents print, become U+FFFD.
 std::string dump_json(const Json& value, int indent = -1);
 
+/// Some programs' streams repeat a key. In a file it is a person's slip.
+enum class RepeatedKeys { keep_last, refuse };
+
 /// Parses JSON of bounded depth. An InputError names `origin`, the line and the cause.
-Json parse_json(std::string_view text, const std::string& origin);
+Json parse_json(std::string_view text, const std::string& origin, RepeatedKeys repeated = RepeatedKeys::keep_last);
 Json read_json(const std::filesystem::path& file);
 
-/// Writes indented JSON atomically.
+/// CBOR of bounded depth. Null if it is malformed.
+Json parse_cbor(const std::string& bytes);
+
+/// Writes indented JSON with save_file.
 void write_json(const std::filesystem::path& file, const Json& value);
 
 /// Refuses a stored document whose `format` is missing, or newer than this release reads.
 void require_format(const Json& document, int newest, const std::string& origin);
+
+/// The cause in that refusal.
+std::string newer_format_words(const Json& format, int newest);
 
 /// Converts to a struct, and blames `origin` for a field of the wrong type.
 template <class T>

@@ -10,12 +10,14 @@
 #include <unistd.h>
 
 #include <array>
+#include <charconv>
 #include <csignal>
 #include <cstring>
 
 #include "util/clock.h"
 #include "util/interrupt.h"
 #include "util/paths.h"
+#include "util/warden.h"
 
 namespace opsmith {
 namespace {
@@ -33,6 +35,8 @@ struct Launch {
 
 bool prepare_child(const Launch& launch) {
   if (setsid() < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != launch.parent) return false;
+  std::array<char, 16> group{};
+  warden::watch({group.data(), std::to_chars(group.begin(), group.end(), getpid()).ptr});
   close_range(3, ~0U, CLOSE_RANGE_CLOEXEC);
   for (const auto& [number, fd] : launch.fds) {
     if (dup2(fd.get(), number) < 0) return false;
@@ -47,7 +51,7 @@ bool prepare_child(const Launch& launch) {
   return launch.command->directory.empty() || chdir(launch.command->directory.c_str()) == 0;
 }
 
-__attribute__((no_sanitize("address"))) int become_child(void* argument) {
+__attribute__((no_sanitize("address", "thread"))) int become_child(void* argument) {
   auto& launch = *static_cast<Launch*>(argument);
   if (prepare_child(launch)) execve(launch.program, launch.argv, launch.environment);
   launch.error = errno;
@@ -91,6 +95,7 @@ std::string ExitStatus::describe() const {
 Process::Process(const Command& command) {
   const auto program = find_program(command.argv.at(0));
   if (!program) throw SurroundingsError(fmt::format("cannot run {}: no such executable", command.argv[0]));
+  warden::start();
   Strings arguments = command.argv;
   Strings variables;
   for (const auto& [name, value] : command.environment) variables.push_back(fmt::format("{}={}", name, value));
@@ -128,6 +133,7 @@ ExitStatus Process::kill() {
   if (!status_) {
     // Before reaping, while the group's id cannot belong to anyone else.
     signal(SIGKILL);
+    warden::release(std::to_string(pid_));
     int raw = 0;
     while (waitpid(pid_, &raw, 0) < 0 && errno == EINTR) {
     }

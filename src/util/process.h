@@ -34,8 +34,9 @@ struct ExitStatus {
   std::string describe() const;
 };
 
-/// Owns a child, which leads a session of its own. The destructor kills its process group. The child is
-/// also killed when the *thread* that started it ends, so that thread must outlive this object.
+/// Owns a child, which leads a session of its own. The destructor kills its process group, and so does the death
+/// of this process. The child is also killed when the *thread* that started it ends, so that thread must outlive
+/// this object.
 class Process {
  public:
   /// A program that cannot be started is a SurroundingsError.

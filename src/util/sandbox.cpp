@@ -61,7 +61,8 @@ Command sandboxed(Command command, const SandboxPolicy& policy, SandboxKind kind
     return command;
   }
   if (!find_program("bwrap")) throw_no_sandbox("bwrap is not in PATH");
-  Strings argv{"bwrap", "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"};
+  // No --new-session: a Process has no terminal already, and the sandbox must stay in its group to die with it.
+  Strings argv{"bwrap", "--unshare-all", "--die-with-parent", "--cap-drop", "ALL"};
   const auto add = [&](const Strings& flags) { argv.insert(argv.end(), flags.begin(), flags.end()); };
   if (policy.network) add({"--share-net"});
   if (policy.system_folders) add({"--proc", "/proc", "--dev", "/dev"});

@@ -27,7 +27,7 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 
 template <class Number>
 std::optional<Number> parse_whole(std::string_view text) {
-  if (text.starts_with('+')) text.remove_prefix(1);
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   Number value{};
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
   if (error != std::errc{} || end != text.end() || !std::isfinite(value)) return std::nullopt;
@@ -74,10 +74,14 @@ std::string lowercase(std::string_view text) {
 }
 
 std::string replace_all(std::string text, std::string_view from, std::string_view to) {
-  for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
-    text.replace(at, from.size(), to);
+  std::string replaced;
+  size_t done = 0;
+  for (size_t at = text.find(from); at != std::string::npos && !from.empty(); at = text.find(from, done)) {
+    replaced.append(text, done, at - done).append(to);
+    done = at + from.size();
   }
-  return text;
+  if (done == 0) return text;
+  return replaced.append(text, done);
 }
 
 std::string head(std::string_view text, size_t limit) {
@@ -98,6 +102,14 @@ std::string printable(std::string text) {
   return text;
 }
 
+std::string shell_word(const std::string& text) {
+  const auto is_plain = [](unsigned char byte) {
+    return byte > 127 || std::isalnum(byte) != 0 ||
+           std::string_view("_-+./:,=@").find(static_cast<char>(byte)) != std::string_view::npos;
+  };
+  return !text.empty() && std::ranges::all_of(text, is_plain) ? text : "'" + replace_all(text, "'", R"('\'')") + "'";
+}
+
 std::optional<int64_t> parse_integer(std::string_view text) { return parse_whole<int64_t>(text); }
 std::optional<double> parse_number(std::string_view text) { return parse_whole<double>(text); }
 
@@ -110,12 +122,14 @@ std::string unknown_name(std::string_view kind, std::string_view name, const Str
   const std::string shown = head(name, 80);
   std::string message = fmt::format("unknown {} '{}'", kind, shown);
   if (known.empty()) return message;
-  const auto distance = [&](const std::string& other) { return edit_distance(lowercase(shown), lowercase(other)); };
+  const auto distance = [&](const std::string& other) {
+    return edit_distance(lowercase(shown), lowercase(head(other, 160)));
+  };
   const auto& nearest = *std::ranges::min_element(known, {}, distance);
   if (distance(nearest) <= std::min<size_t>(shown.size() / 2, 2 + shown.size() / 8)) {
     return fmt::format("{}; did you mean '{}'?", message, nearest);
   }
-  return fmt::format("{}; known: {}", message, join(known, ", "));
+  return fmt::format("{}; known: {}", message, head(join(known, ", "), 2000));
 }
 
 std::string format_microseconds(double us) {

@@ -23,6 +23,9 @@ std::string tail(std::string_view text, size_t limit);
 /// `text` without control characters, so that an agent's words cannot drive a terminal.
 std::string printable(std::string text);
 
+/// `text` as one word of a command that a person will paste into a shell.
+std::string shell_word(const std::string& text);
+
 /// The whole of `text` as a number, or nothing. NaN and infinities are not numbers here.
 std::optional<int64_t> parse_integer(std::string_view text);
 std::optional<double> parse_number(std::string_view text);

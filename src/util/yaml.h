@@ -4,16 +4,17 @@
 #include <string>
 
 #include "util/json.h"
+#include "util/schema.h"
 
 namespace opsmith {
 
 struct ParsedYaml {
   Json root;
   std::map<std::string, int> lines;  ///< by JSON pointer
+  Spellings spellings;
 };
 
-/// The one place where YAML becomes JSON. It refuses what yaml-cpp lets through (duplicate keys, cyclic
-/// aliases, alias bombs, a second document) and applies merge keys.
+/// The one place where YAML becomes JSON. It applies merge keys, and refuses duplicate keys and alias bombs.
 ParsedYaml parse_yaml(const std::string& text, const std::string& origin);
 
 /// The bool or number that unquoted `text` spells, or else the text.

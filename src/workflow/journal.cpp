@@ -3,17 +3,23 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 
+#include "util/durable.h"
 #include "util/json.h"
 
 namespace opsmith {
 namespace {
 
+/// Only the last line can be torn, as each is on the disk before the next is begun. A kill cuts it short, and a power
+/// cut may also leave zeros in it.
 std::string whole_lines(const fs::path& file) {
   std::string text = fs::exists(file) ? read_file(file) : "";
-  const size_t last = text.rfind('\n') + 1;  // 0 if there is none
-  if (!Json::accept(std::string_view(text).substr(last))) text.resize(last);
+  const size_t last =
+      std::string_view(text).substr(0, std::max<size_t>(text.size(), 1) - 1).rfind('\n') + 1;  // 0 if there is none
+  const std::string_view line = std::string_view(text).substr(last);
+  if (line.find('\0') != std::string_view::npos || (!line.ends_with('\n') && !Json::accept(line))) text.resize(last);
   return text;
 }
 
@@ -24,13 +30,11 @@ void read_journal(const fs::path& file, const std::function<void(const Event&)>&
   for (const std::string& line : split(whole_lines(file), '\n')) {
     ++number;
     if (trim(line).empty()) continue;
-    try {
+    blaming({file, number}, [&] {
       const Json json = parse_json(line, "the event");
       require_format(json, 1, "the event");
       visit(json_as<Event>(json, "the event"));
-    } catch (const InputError& error) {
-      throw InputError({file, number}, error.what());
-    }
+    });
   }
 }
 
@@ -41,12 +45,13 @@ JournalWriter::JournalWriter(fs::path file) : file_(std::move(file)) {
   if (!fd_) throw_errno("write " + file_.string());
   if (fs::file_size(file_) != size_) fs::resize_file(file_, size_);
   if (!kept.empty() && kept.back() != '\n') append_bytes("\n");
+  if (kept.empty()) sync_path(file_.parent_path());
 }
 
 void JournalWriter::append(const Event& event) { append_bytes(dump_json(event) + "\n"); }
 
 void JournalWriter::append_bytes(std::string_view bytes) {
-  if (write_all(fd_.get(), bytes)) {
+  if (write_all(fd_.get(), bytes) && fdatasync(fd_.get()) == 0) {
     size_ += bytes.size();
     return;
   }

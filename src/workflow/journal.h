@@ -17,7 +17,7 @@ class JournalWriter {
   /// Drops a last line that was cut short.
   explicit JournalWriter(fs::path file);
 
-  /// Writes the whole line, or leaves the file as it was.
+  /// Puts the whole line on the disk, or leaves the file as it was.
   void append(const Event& event);
 
  private:

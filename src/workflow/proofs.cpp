@@ -35,11 +35,7 @@ std::set<std::string> reachable(const Workflow& workflow, const Successors& succ
 }
 
 void prove_state_exists(const Workflow& workflow, const std::string& name, const Location& where) {
-  try {
-    workflow.state(name);
-  } catch (const InputError& error) {
-    throw InputError(where, error.what());
-  }
+  blaming(where, [&] { workflow.state(name); });
 }
 
 void prove_condition(const Expression& condition) {

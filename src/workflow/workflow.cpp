@@ -90,7 +90,6 @@ Workflow Workflow::load(const fs::path& file) { return parse(read_file(file, Doc
 
 Workflow Workflow::parse(const std::string& text, const std::string& origin) {
   const Document document = Document::parse(text, origin, "workflow");
-  if (document["format"]) require_format(document.json(), 1, origin);
   Workflow workflow;
   workflow.name_ = document["name"].text();
   workflow.start_ = document["start"].text();
