@@ -1,0 +1,79 @@
+#include "report/server.h"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "report/html.h"
+#include "report/listener.h"
+#include "report/site.h"
+#include "util/interrupt.h"
+#include "util/paths.h"
+
+namespace opsmith::report {
+namespace {
+
+constexpr const char* json_type = "application/json";
+
+HttpReply refusal(int status, const std::string& why) { return {status, "text/plain; charset=utf-8", why + "\n"}; }
+
+/// "[::1]:80" gives "::1". The port may be any, since a tunnel changes it.
+std::string host_name(const std::string& header) {
+  const size_t colon = header.rfind(':');
+  const bool has_port = colon != std::string::npos && parse_integer(header.substr(colon + 1));
+  const std::string name = lowercase(has_port ? header.substr(0, colon) : header);
+  return name.starts_with('[') && name.ends_with(']') ? name.substr(1, name.size() - 2) : name;
+}
+
+/// Another site's script can reach this server by pointing a name of its own here, but that name is then
+/// in the Host header.
+bool is_own_host(const HttpRequest& request, const ServerOptions& options) {
+  Strings own = options.allowed_hosts;
+  own.insert(own.end(), {"localhost", "127.0.0.1", "::1", options.host, request.local_address});
+  const std::string name = host_name(request.host);
+  return !name.empty() && std::ranges::count(own, name, lowercase) > 0;
+}
+
+HttpReply run_reply(const Index& index, const HttpRequest& request) {
+  const std::vector<batch::OpRow>& ops = index.summary.ops;
+  const auto name = request.query.find("name");
+  const auto op = name == request.query.end() ? ops.end() : std::ranges::find(ops, name->second, &batch::OpRow::name);
+  if (op == ops.end()) return refusal(404, "There is no such operator.");
+  return {200, json_type, run_document(index.places[op - ops.begin()], {}).json};
+}
+
+HttpReply reply_to(const HttpRequest& request, const Site& site, const ServerOptions& options) {
+  if (!is_own_host(request, options))
+    return refusal(403, "This server is not known by that name. If it should be, start it with --allow-host NAME.");
+  if (request.method != "GET" && request.method != "HEAD") return refusal(405, "This server is read-only.");
+  try {
+    if (request.path == "/") return {200, "text/html; charset=utf-8", live_page()};
+    if (request.path == "/index.json") return {200, json_type, index_document(site.index())};
+    if (request.path == "/run.json") return run_reply(site.index(), request);
+  } catch (const std::exception& error) {
+    return refusal(500, error.what());
+  }
+  return refusal(404, "There is no such page.");
+}
+
+}  // namespace
+
+void serve(const fs::path& folder, const ServerOptions& options,
+           const std::function<void(const std::string& url)>& ready) {
+  const Site site({folder});
+  site.index();  // a fault in the folder is told now, and not by the first page
+  void* library = dlopen((resource_dir() / "listener.so").c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* entry = library != nullptr ? dlsym(library, "opsmith_listen") : nullptr;
+  if (entry == nullptr) throw SurroundingsError(dlerror());
+  const std::string host = options.host.find(':') == std::string::npos ? options.host : "[" + options.host + "]";
+  try {
+    reinterpret_cast<decltype(&opsmith_listen)>(entry)(
+        {options.host, options.port, [&](int port) { ready(fmt::format("http://{}:{}/", host, port)); },
+         [&](const HttpRequest& request) { return reply_to(request, site, options); }});
+  } catch (const Interrupted&) {
+    return;  // the usual way to end
+  }
+}
+
+}  // namespace opsmith::report
