@@ -19,10 +19,24 @@ void add_plugin_folder(std::map<std::string, fs::path>& found, const std::string
   }
 }
 
+void require_own_interface(const Document& library, const fs::path& file) {
+  constexpr std::string_view mark = OPSMITH_INTERFACE_MARK;
+  const std::string bytes = blaming(library.where(), [&] { return read_file(file); });
+  const size_t found = bytes.find(mark);
+  if (found == std::string::npos)
+    library.fail(library.text() + " is not a plugin's library: it was not built with plugin/plugin.h");
+  const std::string version = bytes.c_str() + found + mark.size();
+  if (version != OPSMITH_INTERFACE_VERSION) {
+    library.fail(fmt::format("{} was built for opsmith {}, and this is opsmith {}: build it again with these headers",
+                             library.text(), head(version, 20), OPSMITH_INTERFACE_VERSION));
+  }
+}
+
 Contributions load_library(const Plugin& plugin) {
   Contributions made;
   const Document library = plugin.manifest["library"];
   if (!library) return made;
+  require_own_interface(library, plugin.folder / library.text());
   void* handle = dlopen((plugin.folder / library.text()).c_str(), RTLD_NOW | RTLD_LOCAL);
   void* entry = handle != nullptr ? dlsym(handle, "opsmith_plugin_v1") : nullptr;
   if (entry == nullptr) library.fail(dlerror());

@@ -6,6 +6,7 @@
 
 #include "plugin/backend.h"
 #include "plugin/gate.h"
+#include "plugin/interface.h"
 #include "util/document.h"
 
 namespace opsmith {
