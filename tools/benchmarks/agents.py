@@ -1,7 +1,6 @@
 #!/usr/bin/env python3
 """What the engine adds to an agent's turn, what a check adds to a quick verdict, and memory under a flood."""
 
-import argparse
 import datetime
 import json
 import pathlib
@@ -10,6 +9,8 @@ import subprocess
 import tempfile
 import time
 from typing import Any
+
+from verifying import argument_parser
 
 OPERATOR = """name: twice
 class: elementwise
@@ -28,7 +29,7 @@ EVENT = json.dumps({"type": "assistant", "text": "x" * 1000})
 
 
 class Bench:
-    def __init__(self, opsmith: pathlib.Path, folder: pathlib.Path) -> None:
+    def __init__(self, opsmith: str, folder: pathlib.Path) -> None:
         self.opsmith, self.folder, self.runs = opsmith, folder, 0
         (folder / "op").mkdir()
         (folder / "op/op.yaml").write_text(OPERATOR)
@@ -42,7 +43,7 @@ class Bench:
         agent.chmod(0o755)
         self.runs += 1
         workspace = self.folder / f"run{self.runs}"
-        command = [str(self.opsmith), "run", "op", "--mode", "port", "--workspace", str(workspace), "--quiet",
+        command = [self.opsmith, "run", "op", "--mode", "port", "--workspace", str(workspace), "--quiet",
                    "--backend", "command", "-B", "run=agent"]
         return subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL), workspace
 
@@ -81,7 +82,7 @@ def check_overhead(bench: Bench, repeats: int) -> None:
     timed = f"TIMEFORMAT=%R; for i in $(seq {repeats}); do time opsmith check >/dev/null; done"
     log = bench.run(WRITE_KERNEL + timed) / "phases/1-port/attempts/001/stream.log"
     inside = statistics.median(float(line) for line in log.open())
-    verify = [str(bench.opsmith), "verify", "op", "--kernel", "kernel", "--quick"]
+    verify = [bench.opsmith, "verify", "op", "--kernel", "kernel", "--quick"]
     outside = statistics.median(bench.seconds(verify) for _ in range(repeats))
     print(f"opsmith check in the sandbox: {inside:.3f} s; verify --quick: {outside:.3f} s (both with a cached build)")
 
@@ -106,12 +107,11 @@ def flood(bench: Bench) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--opsmith", type=pathlib.Path, default=pathlib.Path("build/opsmith"))
+    parser = argument_parser(__doc__)
     parser.add_argument("--repeats", type=int, default=5)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(arguments.opsmith.resolve(), pathlib.Path(folder))
+        bench = Bench(arguments.opsmith, pathlib.Path(folder))
         turn_overhead(bench, arguments.repeats)
         check_overhead(bench, arguments.repeats)
         flood(bench)

@@ -4,7 +4,6 @@
 A true peak is at least OpenBLAS's rate and at most 1.25 times it.
 """
 
-import argparse
 import array
 import ctypes
 import ctypes.util
@@ -13,6 +12,8 @@ import os
 import subprocess
 import tempfile
 import time
+
+from verifying import argument_parser
 
 
 def calibrate(opsmith: str, threads: int, cache: str) -> tuple[float, bool, float]:
@@ -38,8 +39,7 @@ def sgemm_gflops(blas: ctypes.CDLL, threads: int, n: int) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--opsmith", default="build/opsmith")
+    parser = argument_parser(__doc__)
     opsmith = parser.parse_args().opsmith
     blas = ctypes.CDLL(ctypes.util.find_library("openblas") or "libopenblas.so.0")
     blas.openblas_get_config.restype = ctypes.c_char_p

@@ -24,6 +24,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from verifying import argument_parser
+
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 FLAGS = "-std=c++20 -O3 -march=native -fopenmp -fno-math-errno -fPIC -shared".split()
 EPS = 1e-5
@@ -163,9 +165,8 @@ def benchmark(options: argparse.Namespace, kernel: Kernel, folder: Path) -> None
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argument_parser(__doc__)
     parser.add_argument("names", nargs="*", help="such as softmax-backward (default: all)")
-    parser.add_argument("--opsmith", default="build/opsmith")
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--seconds", type=float, default=0.5, help="to spend timing each shape")
     parser.add_argument("--tuned-only", action="store_true")

@@ -4,7 +4,6 @@
 With no --lane it starts an sshd on loopback, so the figure holds ssh's own cost and no network's.
 """
 
-import argparse
 import contextlib
 import os
 import socket
@@ -15,7 +14,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+from verifying import ROOT, argument_parser
 
 
 def write_ssh_files(folder: Path, cache: Path) -> None:
@@ -66,8 +65,7 @@ def compare(opsmith: str, lane: str, repeats: int) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--opsmith", default=str(ROOT / "build/opsmith"))
+    parser = argument_parser(__doc__)
     parser.add_argument("--lane", help="a lane of your own, such as ssh://host")
     parser.add_argument("--repeats", type=int, default=7)
     arguments = parser.parse_args()

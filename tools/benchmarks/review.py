@@ -1,7 +1,6 @@
 #!/usr/bin/env python3
 """Times conformance capture, conformance diff and lint, each beside its floor or peer."""
 
-import argparse
 import json
 import random
 import shutil
@@ -12,7 +11,8 @@ import time
 from pathlib import Path
 from typing import Optional, Sequence, Union
 
-ROOT = Path(__file__).resolve().parents[2]
+from verifying import ROOT, argument_parser
+
 Argv = Sequence[Union[str, Path]]
 
 # The plain script that a reviewer would write. It sorts verdicts by the same rules, and prints the same lists.
@@ -66,7 +66,7 @@ def listed_keys(report: str) -> list[set[str]]:
     return [{item["key"] for item in json.loads(report)[name]} for name in ("weakened", "strengthened", "changed")]
 
 
-def time_diff(opsmith: Path, folder: Path) -> None:
+def time_diff(opsmith: str, folder: Path) -> None:
     for count in (100_000, 1_000_000):
         files = write_snapshots(folder, count)
         runs = 7 if count == 100_000 else 2
@@ -78,7 +78,7 @@ def time_diff(opsmith: Path, folder: Path) -> None:
               f"{peer / ours:.1f}x faster (target: 2x)")
 
 
-def time_capture(opsmith: Path, folder: Path) -> None:
+def time_capture(opsmith: str, folder: Path) -> None:
     each = []
     for count in (100, 1000):
         copies = folder / str(count)
@@ -90,7 +90,7 @@ def time_capture(opsmith: Path, folder: Path) -> None:
     print(f"time for each workspace, at 1,000 over at 100: {each[1] / each[0]:.2f} (linear: 1 or less)")
 
 
-def time_lint(opsmith: Path) -> None:
+def time_lint(opsmith: str) -> None:
     ours, report = best_seconds([opsmith, "lint", ROOT], 3)
     source = "src/util/text.cpp"
     peer, _ = best_seconds(["g++", "-std=c++20", "-O2", f"-I{ROOT}/src", "-c", ROOT / source, "-o", "/dev/null"], 1)
@@ -99,8 +99,7 @@ def time_lint(opsmith: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--opsmith", type=Path, default=ROOT / "build/opsmith")
+    parser = argument_parser(__doc__)
     parser.add_argument("--only", choices=("capture", "diff", "lint"))
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

@@ -5,7 +5,6 @@ Each search is a real run. Its choice is scored by the exhaustive run's times, s
 The target is a choice within 5% of the best.
 """
 
-import argparse
 import json
 import math
 import re
@@ -14,6 +13,8 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
+
+from verifying import argument_parser
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "matmul"
 MARK = re.compile(r"(\w+) = (\w+); +// tune: (.*)")
@@ -37,8 +38,7 @@ def search(opsmith: str, trials: int, seed: int) -> tuple[dict[str, float], str,
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--opsmith", default="build/opsmith")
+    parser = argument_parser(__doc__)
     parser.add_argument("--searches", type=int, default=3)
     options = parser.parse_args()
     marks = MARK.findall((EXAMPLE / "kernel/kernel.cpp").read_text())

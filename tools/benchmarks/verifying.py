@@ -1,7 +1,8 @@
-"""What the verifier's benchmarks share."""
+"""What the benchmarks share."""
 
 import argparse
 import json
+import os
 import subprocess
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -32,7 +33,7 @@ EXAMPLES = [
 
 def argument_parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--opsmith", default=str(ROOT / "build/opsmith"))
+    parser.add_argument("--opsmith", type=lambda path: os.path.abspath(path), default=str(ROOT / "build/opsmith"))
     return parser
 
 
