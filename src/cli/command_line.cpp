@@ -69,7 +69,10 @@ std::optional<Invocation> parse_command_line(const Strings& words) {
     parser->footer("Example:\n  " + command.example);
     parser->require_subcommand(command.run ? 0 : 1);
     if (command.run) command.parameters = with_common_options(std::move(command.parameters));
-    for (const Parameter& parameter : command.parameters) add_parameter(*parser, parameter);
+    // Every command's options would take a third of a quick command's time.
+    if (std::ranges::count(words, parser->get_name()) > 0) {
+      for (const Parameter& parameter : command.parameters) add_parameter(*parser, parameter);
+    }
     parsers.push_back(parser);
   }
   // --json is also taken before the command's name.
