@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "measure/token_runs.h"
 #include "plugin/device.h"
-#include "util/cpp_tokens.h"
 
 namespace opsmith {
 namespace {
@@ -14,29 +14,7 @@ constexpr size_t run_length = 50;
 /// A shorter file is all idiom.
 constexpr size_t fewest_tokens = 200;
 
-/// A hash of the run of tokens that starts at each token. A name counts as the distance to its last use in the
-/// run, which renaming does not change.
-std::vector<uint64_t> token_runs(const std::string& source) {
-  const std::vector<CppToken> tokens = cpp_tokens(source);
-  std::vector<uint64_t> spelling(tokens.size());
-  std::vector<size_t> distance(tokens.size());
-  std::unordered_map<std::string_view, size_t> last_use;
-  for (size_t i = 0; i < tokens.size(); ++i) {
-    if (tokens[i].kind == CppToken::Kind::identifier) {
-      distance[i] = i - std::exchange(last_use.try_emplace(tokens[i].text, i).first->second, i);
-    } else {
-      spelling[i] = std::hash<std::string_view>{}(tokens[i].text);
-    }
-  }
-  std::vector<uint64_t> runs;
-  for (size_t start = 0; start + run_length <= tokens.size(); ++start) {
-    uint64_t hash = 0;
-    for (size_t i = 0; i < run_length; ++i)
-      hash = hash * 0x100000001B3 + spelling[start + i] + (distance[start + i] <= i ? distance[start + i] : 0) + 1;
-    runs.push_back(hash);
-  }
-  return runs;
-}
+std::vector<uint64_t> runs_in(const std::string& source) { return token_runs(cpp_tokens(source), run_length); }
 
 std::string without_underscores(const std::string& name) { return replace_all(lowercase(name), "_", ""); }
 
@@ -66,26 +44,26 @@ std::optional<VendorOverlap> measure_vendor_overlap(const Builder& builder, cons
   const Strings files = vendor_files_for(builder.toolchain().access().find(device->vendor_sources), op);
   std::unordered_map<uint64_t, const std::string*> vendor_file_of;
   for (const std::string& file : files) {
-    for (const uint64_t run : token_runs(read_file(file))) vendor_file_of.emplace(run, &file);
+    for (const uint64_t run : runs_in(read_file(file))) vendor_file_of.emplace(run, &file);
   }
   for (const auto& [name, text] : op.source ? op.source_files() : FileTree{}) {
-    for (const uint64_t run : token_runs(text)) vendor_file_of.erase(run);
+    for (const uint64_t run : runs_in(text)) vendor_file_of.erase(run);
   }
   VendorOverlap most{.vendor_files = static_cast<int>(files.size())};
   for (const auto& [name, text] : kernel) {
     // Registering an operator takes the same words from everyone, so short host files are left out.
     const auto is_it = [&](const auto& host) { return replace_all(host.first, "{op}", op.name) == name; };
-    const std::vector<uint64_t> runs = token_runs(text);
+    const std::vector<uint64_t> runs = runs_in(text);
     if (std::ranges::any_of(device->host_files, is_it) && runs.size() < 4 * fewest_tokens) continue;
     std::map<std::string, size_t> hits;
-    size_t covered = 0;
-    for (size_t start = 0, end = 0; runs.size() + run_length > fewest_tokens && start < runs.size(); ++start) {
+    std::vector<size_t> starts;
+    for (size_t start = 0; runs.size() + run_length > fewest_tokens && start < runs.size(); ++start) {
       const auto found = vendor_file_of.find(runs[start]);
       if (found == vendor_file_of.end()) continue;
       ++hits[*found->second];
-      covered += start + run_length - std::max(start, end);
-      end = start + run_length;
+      starts.push_back(start);
     }
+    const size_t covered = covered_tokens(starts, run_length);
     const double share = static_cast<double>(covered) / static_cast<double>(runs.size() + run_length - 1);
     if (share <= most.share) continue;
     const auto nearest = std::ranges::max_element(hits, {}, [](const auto& entry) { return entry.second; });
