@@ -16,6 +16,11 @@ opsmith_layer(plugin IN opsmith_sdk)
 opsmith_layer(gates IN opsmith_sdk)
 opsmith_layer(measure IN opsmith_sdk USES libelf libseccomp libxxhash)
 opsmith_layer(knowledge IN opsmith_sdk)
+# Static too. Its code fits a shared library only with its symbols hidden.
+find_library(SQLITE libsqlite3.a REQUIRED)
+target_link_libraries(opsmith_sdk PRIVATE ${SQLITE})
+target_link_options(opsmith_sdk PRIVATE LINKER:--exclude-libs,libsqlite3.a)
+opsmith_resource(${CMAKE_CURRENT_SOURCE_DIR}/knowledge/everyday-names.txt everyday-names.txt)
 opsmith_layer(agent IN opsmith_sdk)
 
 add_executable(opsmith-worker measure/main.cpp)

@@ -1,9 +1,18 @@
 #include "support/testing.h"
 
+#include <cstdlib>
+
 #include "util/json.h"
 #include "util/paths.h"
 
 namespace opsmith::test {
+
+namespace {
+
+/// An engine inside a test's own process must not reach the user's lessons either. Nothing can be made here.
+[[maybe_unused]] const int without_own_lessons = setenv("OPSMITH_KB", "/dev/null/no-lessons", 1);
+
+}  // namespace
 
 fs::path source_path(const std::string& relative) { return fs::path(OPSMITH_SOURCE_DIR) / relative; }
 fs::path build_path(const std::string& relative) { return fs::path(OPSMITH_BINARY_DIR) / relative; }
