@@ -4,7 +4,7 @@ set_target_properties(opsmith_sdk PROPERTIES OUTPUT_NAME opsmith LIBRARY_OUTPUT_
 target_link_libraries(opsmith_sdk PUBLIC fmt::fmt Threads::Threads)
 target_link_options(opsmith_sdk PRIVATE LINKER:-Bsymbolic-functions)
 
-opsmith_layer(util IN opsmith_sdk USES yaml-0.1 spdlog libcrypto)
+opsmith_layer(util IN opsmith_sdk USES yaml-cpp spdlog libcrypto)
 # Static, like RE2 below: each shared library slows the start of every command.
 find_library(BOOST_WAVE libboost_wave.a REQUIRED)
 target_link_libraries(opsmith_sdk PRIVATE ${BOOST_WAVE})

@@ -1,5 +1,7 @@
 #include "util/document.h"
 
+#include <deque>
+
 #include "util/json.h"
 #include "util/schema.h"
 #include "util/yaml.h"
@@ -24,12 +26,23 @@ Document Document::load(const fs::path& file, const std::string& schema) {
 }
 
 Document Document::parse(const std::string& text, const std::string& origin, const std::string& schema) {
+  // One verdict asks for the same op.yaml and manifests several times.
+  constexpr size_t most_kept = 8;
+  constexpr size_t longest_kept = 65536;
+  thread_local std::deque<std::pair<Strings, Document>> recent;
+  const Strings key{text.size() <= longest_kept ? text : "", origin, schema};
+  for (const auto& [known, document] : recent) {
+    if (known == key) return document;
+  }
   auto source = std::make_shared<Source>(Source{origin, parse_yaml(text, origin)});
   if (!schema.empty()) {
     if (const auto fault = conform_to_schema(source->yaml.root, schema, source->yaml.spellings))
       throw InputError(source->locate(fault->pointer), fault->cause);
   }
-  return {source, &source->yaml.root, ""};
+  Document parsed(source, &source->yaml.root, "");
+  if (!key.front().empty()) recent.emplace_front(key, parsed);
+  if (recent.size() > most_kept) recent.pop_back();
+  return parsed;
 }
 
 Document Document::operator[](const std::string& key) const {

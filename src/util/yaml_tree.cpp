@@ -1,140 +1,192 @@
 #include "util/yaml_tree.h"
 
 #include <fmt/core.h>
-#include <yaml.h>
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/parser.h>
 
 #include <algorithm>
 #include <map>
+#include <sstream>
 
 #include "util/document.h"
+#include "util/json.h"
 
 namespace opsmith {
 namespace {
 
 using SharedYamlNode = std::shared_ptr<const YamlNode>;
 
-std::string yaml_text(const yaml_char_t* text) { return text != nullptr ? reinterpret_cast<const char*>(text) : ""; }
+std::string line_at(const std::string& text, int number) {
+  size_t start = 0;
+  for (int skipped = 0; skipped < number && start < text.size(); ++skipped)
+    start = std::min(text.find('\n', start), text.size() - 1) + 1;
+  return text.substr(start, text.find('\n', start) - start);
+}
 
 /// The faulty line with a caret, and the likely cause where the library's words do not tell it.
-std::string point_at(const std::string& text, const yaml_mark_t& mark) {
-  size_t start = 0;
-  for (size_t skipped = 0; skipped < mark.line && start < text.size(); ++skipped)
-    start = std::min(text.find('\n', start), text.size() - 1) + 1;
-  const std::string line = text.substr(start, text.find('\n', start) - start);
+std::string point_at(const std::string& text, const YAML::Mark& mark) {
+  const std::string line = line_at(text, mark.line);
   if (line.size() >= 200 || trim(printable(line)).empty())
-    return mark.column == 0 && line.starts_with('\t') ? "\n  this line has a tab" : "";
-  std::string shown = fmt::format("\n  {}\n  {:>{}}", printable(line), '^', std::min(mark.column, line.size()) + 1);
+    return line.starts_with('\t') ? "\n  this line has a tab" : "";
+  const size_t column = std::min(static_cast<size_t>(std::max(mark.column, 0)), line.size());
+  std::string shown = fmt::format("\n  {}\n  {:>{}}", printable(line), '^', column + 1);
   if (line.find('\t') != std::string::npos) shown += "\n  YAML is indented with spaces, and this line has a tab";
   if (line.find("\uFF1A") != std::string::npos) shown += "\n  this line has a full-width colon, and YAML needs ':'";
   return shown;
 }
 
-class YamlReader {
+bool lacks_colon(const std::string& line) {
+  return !trim(line).empty() && !matches_any({"[-#]*", "*:", "*:[[:space:]]*"}, std::string(trim(line)));
+}
+
+/// The library takes a quote that is never closed if the file ends with a line break, so it gets a last comment.
+std::string with_last_comment(const std::string& text) {
+  using namespace std::string_literals;
+  if (text.starts_with("\xFF\xFE")) return text + "\n\0#\0"s;
+  if (text.starts_with("\xFE\xFF")) return text + "\0\n\0#"s;
+  return text + (text.ends_with('\n') ? "#" : "\n#");
+}
+
+/// Takes the library's events, since its own nodes have no limits and expand every alias.
+class YamlReader : YAML::EventHandler {
  public:
-  YamlReader(const std::string& text, const std::string& origin) : text_(text), origin_(origin) {
-    yaml_parser_initialize(&parser_);
-    yaml_parser_set_input_string(&parser_, reinterpret_cast<const yaml_char_t*>(text.data()), text.size());
-  }
-  YamlReader(const YamlReader&) = delete;
-  YamlReader& operator=(const YamlReader&) = delete;
-  ~YamlReader() {
-    yaml_event_delete(&event_);
-    yaml_parser_delete(&parser_);
-  }
+  YamlReader(const std::string& text, const std::string& origin) : text_(text), origin_(origin) {}
 
   SharedYamlNode read() {
-    SharedYamlNode root;
-    while (advance() != YAML_STREAM_END_EVENT) {
-      if (event_.type != YAML_DOCUMENT_START_EVENT) continue;
-      advance();
-      const SharedYamlNode document = read_node(0);
-      if (document->is_null()) continue;
-      if (root) throw InputError({origin_, document->line}, "a second YAML document starts here");
-      root = document;
+    require_few_marks();
+    std::istringstream stream(with_last_comment(text_));
+    try {
+      for (YAML::Parser parser(stream); parser.HandleNextDocument(*this);) {
+        anchors_.clear();
+        names_.clear();
+      }
+    } catch (const YAML::Exception& error) {
+      fail_on_syntax(error);
     }
-    if (!root) throw InputError({origin_, 1}, "is empty");
-    return root;
+    if (!root_) throw InputError({origin_, 1}, "is empty");
+    return root_;
   }
 
  private:
-  static int line_of(const yaml_mark_t& mark) { return static_cast<int>(mark.line) + 1; }
+  struct OpenNode {
+    std::shared_ptr<YamlNode> node;
+    YAML::anchor_t anchor;
+  };
 
-  [[noreturn]] void fail(const std::string& cause) const {
-    throw InputError({origin_, line_of(event_.start_mark)}, cause);
+  [[noreturn]] void fail(const std::string& cause) const { throw InputError({origin_, last_.line + 1}, cause); }
+
+  /// Inside brackets the library may read any number of tokens before it gives one event.
+  void require_few_marks() const {
+    const auto marks = std::ranges::count_if(text_, [](char c) { return c == ',' || c == '[' || c == '{'; });
+    if (std::cmp_greater(marks, Document::max_values))
+      fail(fmt::format("has more commas and brackets than the limit of {} values allows", Document::max_values));
   }
 
-  [[noreturn]] void fail_on_syntax() const {
-    if (parser_.error == YAML_MEMORY_ERROR) throw std::bad_alloc();
-    if (parser_.error == YAML_READER_ERROR) {
-      const auto before = std::string_view(text_).substr(0, parser_.problem_offset);
-      throw InputError({origin_, 1 + static_cast<int>(std::ranges::count(before, '\n'))},
-                       fmt::format("not valid YAML: {}; save the file as UTF-8 text", parser_.problem));
+  [[noreturn]] void fail_on_syntax(const YAML::Exception& error) {
+    std::string cause = "not valid YAML: " + error.msg;
+    if (error.msg.starts_with(YAML::ErrorMsg::UNKNOWN_ANCHOR)) {
+      const std::string line = line_at(text_, error.mark.line);
+      const size_t start = std::min(static_cast<size_t>(error.mark.column) + 1, line.size());
+      last_ = error.mark;
+      fail(unknown_name("anchor", head(line.substr(start, line.find_first_of(" \t\r,]}", start) - start), 80), names_));
     }
-    // A quote, a bracket or a key that never ends is noticed only later, and its start is the place to look.
-    const std::string context = parser_.context != nullptr ? parser_.context : "";
-    const std::string problem = parser_.problem;
-    const bool unclosed = matches_any({"*end of stream", "*document indicator", "*expected ':'"}, problem);
-    const yaml_mark_t& mark = unclosed ? parser_.context_mark : parser_.problem_mark;
-    std::string cause = "not valid YAML: " + problem;
-    if (!context.empty()) cause += fmt::format(" ({} from line {})", context, line_of(parser_.context_mark));
-    throw InputError({origin_, line_of(mark)}, cause + point_at(text_, mark));
+    // A quote or a bracket that never ends is noticed only later, and its start is the place to look.
+    if (matches_any({"end of * flow not found"}, error.msg) && !open_.empty())
+      cause += fmt::format(" (from line {})", open_.back().node->line);
+    if (!matches_any({"illegal * in scalar"}, error.msg) || error.msg == YAML::ErrorMsg::TAB_IN_INDENTATION)
+      last_ = error.mark;
+    // A key without its colon is read as text, which goes on until the next line's colon.
+    if (error.msg == YAML::ErrorMsg::MAP_VALUE && last_.line > 0 && lacks_colon(line_at(text_, last_.line - 1))) {
+      --last_.line;
+      cause = "not valid YAML: could not find expected ':' and a space after the key";
+    }
+    last_.line = std::clamp(last_.line, 0, static_cast<int>(std::ranges::count(text_, '\n')));
+    fail(cause + point_at(text_, last_));
   }
 
-  yaml_event_type_t advance() {
-    yaml_event_delete(&event_);
-    if (yaml_parser_parse(&parser_, &event_) == 0) fail_on_syntax();
-    return event_.type;
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    // At a stray comma the library would give empty documents without end.
+    if (std::exchange(document_start_, mark.pos) == mark.pos) throw YAML::ParserException(mark, "a stray sign");
+  }
+  void OnDocumentEnd() override {}
+  void OnAnchor(const YAML::Mark& /*mark*/, const std::string& name) override { names_.push_back(name); }
+
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override { OnScalar(mark, "?", anchor, "null"); }
+
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    count(mark);
+    if (!anchors_.contains(anchor))
+      fail(fmt::format("the alias '*{}' refers to itself", head(names_.at(anchor - 1), 80)));
+    add(anchors_.at(anchor), YAML::NullAnchor);
   }
 
-  SharedYamlNode aliased() const {
-    const std::string name = yaml_text(event_.data.alias.anchor);
-    if (!anchors_.contains(name)) fail(unknown_name("anchor", name, keys_of(anchors_)));
-    if (!anchors_.at(name)) fail(fmt::format("the alias '*{}' refers to itself", head(name, 80)));
-    return anchors_.at(name);
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                const std::string& value) override {
+    count(mark);
+    const bool typed = tag == "?" || matches_any({"tag:yaml.org,2002:@(int|float|bool|null)"}, tag);
+    // Or `when: !done` would lose its condition.
+    if (!typed && tag != "!" && tag != "tag:yaml.org,2002:str")
+      fail(fmt::format("YAML reads '{}' as a tag; quote a value that starts with '!'", head(tag, 80)));
+    try {
+      Json(value).dump();
+    } catch (const Json::type_error&) {
+      fail("not valid YAML: save the file as UTF-8 text");
+    }
+    add(std::make_shared<YamlNode>(
+            YamlNode{typed ? YamlNode::Kind::plain : YamlNode::Kind::quoted, mark.line + 1, value}),
+        anchor);
   }
 
-  SharedYamlNode read_node(int depth) {
-    if (depth > Document::max_depth)
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value /*style*/) override {
+    open(mark, YamlNode::Kind::list, anchor);
+  }
+  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value /*style*/) override {
+    open(mark, YamlNode::Kind::map, anchor);
+  }
+  void OnSequenceEnd() override { close(); }
+  void OnMapEnd() override { close(); }
+
+  void count(const YAML::Mark& mark) {
+    last_ = mark;
+    if (std::ssize(open_) > Document::max_depth)
       fail(fmt::format("nested deeper than the limit of {} levels", Document::max_depth));
     // Keys are nodes too.
     if (++nodes_ > 2 * Document::max_values)
       fail(fmt::format("holds more than the limit of {} values", Document::max_values));
-    if (event_.type == YAML_ALIAS_EVENT) return aliased();
-    const auto node = std::make_shared<YamlNode>(YamlNode{.line = line_of(event_.start_mark)});
-    const std::string anchor = event_.type == YAML_SCALAR_EVENT ? read_scalar(*node) : read_collection(*node, depth);
-    if (!anchor.empty()) anchors_[anchor] = node;
-    return node;
   }
 
-  /// This and the next return the node's anchor.
-  std::string read_scalar(YamlNode& node) const {
-    const auto& scalar = event_.data.scalar;
-    const std::string tag = yaml_text(scalar.tag);
-    const bool typed = tag.empty() ? scalar.style == YAML_PLAIN_SCALAR_STYLE
-                                   : matches_any({"tag:yaml.org,2002:@(int|float|bool|null)"}, tag);
-    // Or `when: !done` would lose its condition.
-    if (!typed && !tag.empty() && tag != YAML_STR_TAG)
-      fail(fmt::format("YAML reads '{}' as a tag; quote a value that starts with '!'", head(tag, 80)));
-    node.kind = typed ? YamlNode::Kind::plain : YamlNode::Kind::quoted;
-    node.text.assign(reinterpret_cast<const char*>(scalar.value), scalar.length);
-    return yaml_text(scalar.anchor);
+  void open(const YAML::Mark& mark, YamlNode::Kind kind, YAML::anchor_t anchor) {
+    count(mark);
+    open_.push_back({std::make_shared<YamlNode>(YamlNode{kind, mark.line + 1}), anchor});
   }
 
-  std::string read_collection(YamlNode& node, int depth) {
-    const bool is_map = event_.type == YAML_MAPPING_START_EVENT;
-    node.kind = is_map ? YamlNode::Kind::map : YamlNode::Kind::list;
-    std::string anchor = yaml_text(is_map ? event_.data.mapping_start.anchor : event_.data.sequence_start.anchor);
-    if (!anchor.empty()) anchors_[anchor] = nullptr;
-    while (advance() != (is_map ? YAML_MAPPING_END_EVENT : YAML_SEQUENCE_END_EVENT))
-      node.children.push_back(read_node(depth + 1));
-    return anchor;
+  void close() {
+    const OpenNode whole = std::move(open_.back());
+    open_.pop_back();
+    add(whole.node, whole.anchor);
+  }
+
+  void add(const SharedYamlNode& node, YAML::anchor_t anchor) {
+    if (anchor != YAML::NullAnchor) anchors_[anchor] = node;
+    if (!open_.empty()) {
+      open_.back().node->children.push_back(node);
+    } else if (!node->is_null()) {
+      if (root_) throw InputError({origin_, node->line}, "a second YAML document starts here");
+      root_ = node;
+    }
   }
 
   const std::string& text_;
   const std::string& origin_;
-  yaml_parser_t parser_{};
-  yaml_event_t event_{};
-  std::map<std::string, SharedYamlNode> anchors_;  ///< null while the anchor's node is still being read
+  SharedYamlNode root_;
+  std::vector<OpenNode> open_;
+  std::map<YAML::anchor_t, SharedYamlNode> anchors_;  ///< those whose nodes are whole
+  Strings names_;                                     ///< of the anchors, which count from 1
+  YAML::Mark last_;                                   ///< of the latest event
+  int document_start_ = -1;
   size_t nodes_ = 0;
 };
 

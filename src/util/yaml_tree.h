@@ -19,7 +19,7 @@ struct YamlNode {
 };
 
 /// The one document in `text`. Bad syntax, a cyclic alias and input past Document's limits are an InputError at
-/// their line, and nothing after that line is read.
+/// their line.
 std::shared_ptr<const YamlNode> read_yaml_tree(const std::string& text, const std::string& origin);
 
 }  // namespace opsmith
