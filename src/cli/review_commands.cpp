@@ -86,6 +86,7 @@ Exit run_doctor(const Arguments& arguments) {
       review::diagnose({.targets = arguments.has("--target") ? arguments.texts("--target") : Strings{"cpu"},
                         .backends = arguments.texts("--backend"),
                         .lane = Lane(arguments.text("--lane", Lane().address())).address(),
+                        .hw = arguments.text("--hw"),
                         .config = arguments.text("--config")});
   const bool ok = std::ranges::count(diagnoses, review::Diagnosis::Status::failed, &review::Diagnosis::status) == 0;
   arguments.print({{"ok", ok}, {"checks", diagnoses}}, diagnoses_text(diagnoses));
@@ -118,6 +119,7 @@ std::vector<Command> review_commands() {
        {{"--target", "NAME", "A target that must work; a kernel is tried on it (default: cpu)", Arity::many},
         {"--backend", "NAME", "A backend that must be ready", Arity::many},
         {"--lane", "LANE", "Where to try the kernel (default: local)"},
+        {"--hw", "PROFILE", "The device's profile, where it is not the target's default"},
         {"--config", "FILE", "The backends' configuration"}},
        run_doctor},
   };

@@ -86,7 +86,7 @@ class Doctor {
     log::info("trying a kernel on {}", name);
     examine(fmt::format("target {}: device", name), true,
             "Install what the message names, and check that the device's driver is loaded and that you may use it.",
-            [&] { return check_device(load_target(name), needs_.lane); });
+            [&] { return check_device(load_target(name), needs_.lane, needs_.hw); });
   }
 
   void examine_backends() {

@@ -25,6 +25,7 @@ struct DoctorNeeds {
   Strings targets;
   Strings backends;
   std::string lane;
+  std::string hw;
   std::string config;
 };
 

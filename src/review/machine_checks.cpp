@@ -75,9 +75,10 @@ std::string check_toolchain(const Target& target) {
   return first_line(result.out + result.err);
 }
 
-std::string check_device(const Target& target, const std::string& lane) {
+std::string check_device(const Target& target, const std::string& lane, const std::string& hw) {
   const fs::path sample = target.folder / "sample";
-  Request request{.op_files = sample_operator(), .op_origin = "doctor", .target = target.name, .depth = Depth::prepare};
+  Request request{
+      .op_files = sample_operator(), .op_origin = "doctor", .target = target.name, .depth = Depth::prepare, .hw = hw};
   if (fs::exists(sample)) {
     request.kernel = read_tree(sample);
     request.depth = Depth::quick;

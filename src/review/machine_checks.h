@@ -19,7 +19,7 @@ std::string check_sandbox();
 std::string check_toolchain(const Target& target);
 
 /// Measures the target's sample/ kernel, which adds two vectors. Without one, only the lane is prepared.
-std::string check_device(const Target& target, const std::string& lane);
+std::string check_device(const Target& target, const std::string& lane, const std::string& hw);
 
 /// The inventory that the manifest names, else inventory.yaml. It may not exist.
 fs::path inventory_of(const Plugin& plugin);

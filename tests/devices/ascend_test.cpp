@@ -69,6 +69,12 @@ TEST_F(Ascend, ACalibratedProfileGivesAVectorOperatorItsCeiling) {
   EXPECT_FALSE(ceilings("910B-mine.json").empty());
 }
 
+TEST_F(Ascend, DoctorTriesTheSampleOnTheChipThatIsNamed) {
+  EXPECT_EQ(opsmith({"doctor", "--target", "ascend"}, environment_).exit, 3);
+  const CliResult named = opsmith({"doctor", "--target", "ascend", "--hw", "950PR"}, environment_);
+  EXPECT_EQ(named.exit, 0) << named;
+}
+
 TEST_F(Ascend, AProfileOfOtherHardwareIsBadInput) {
   const CliResult other_chip = verify_example("scale_add", "source", {"--quick", "--hw", "910B2"});
   EXPECT_EQ(other_chip.exit, 2);
