@@ -175,9 +175,22 @@ void print_overhead(Team& team) {
   printf(R"("overhead_us": %.3g,)", smaller(1e6 / calls.best(), 5.0));
 }
 
+// It tells two machines with the same caches apart. An Arm processor has no such name.
+void print_model() {
+  FILE* info = fopen("/proc/cpuinfo", "r");
+  char line[256], model[128];
+  while (info != nullptr && fgets(line, sizeof line, info) != nullptr) {
+    if (sscanf(line, "model name : %127[-A-Za-z0-9 ().@]", model) != 1) continue;
+    printf(R"("soc": "%s",)", model);
+    break;
+  }
+  if (info != nullptr) fclose(info);
+}
+
 void print_profile(Team& team) {
   const Caches caches = find_caches(team);
   printf(R"({"format": 1, "name": "host", "description": "this machine, as calibrated", "cores": %d,)", team.size);
+  print_model();
   print_peaks(team);
   const double exp_headroom = print_exp_rate(team);
   print_memory(team, caches);
