@@ -95,6 +95,17 @@ void Arena::fill(const protocol::Arrangement& arrangement, const Truth& truth) {
   }
 }
 
+void Arena::read_through(const protocol::Arrangement& arrangement) const {
+  for (const int part : {protocol::writable_arena, protocol::read_only_arena}) {
+    const volatile std::byte* base = parts_.at(part).data();
+    for (const protocol::Placement& place : placements_of(arrangement)) {
+      for (uint64_t at = place.region_begin; place.arena == part && at < place.region_end; at += protocol::alignment)
+          [[maybe_unused]]
+        const std::byte seen = base[at];
+    }
+  }
+}
+
 Slices Arena::output(const protocol::Arrangement& arrangement, const Trial& trial, size_t tensor) const {
   const protocol::Placement& place = arrangement.tensors[tensor];
   return {parts_[protocol::writable_arena].data() + place.first, place.stride,

@@ -27,6 +27,9 @@ class Arena {
   /// Writes the inputs, and poisons the outputs and the bands.
   void fill(const protocol::Arrangement& arrangement, const Truth& truth);
 
+  /// A large copy may go past the caches, and reading does not. The inputs come last, so that most of them stay.
+  void read_through(const protocol::Arrangement& arrangement) const;
+
   Slices output(const protocol::Arrangement& arrangement, const Trial& trial, size_t tensor) const;
   /// The offset in the writable part of a guard band's byte that has changed.
   std::optional<uint64_t> damaged_band(const protocol::Arrangement& arrangement) const;

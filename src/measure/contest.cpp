@@ -63,8 +63,7 @@ void Contest::start_processes() {
   // One more for the kernel: the first round goes on in the process that ran the last checked trials.
   if (depth_ == Depth::full) sides_.kernel->start_spare(arenas_.front());
   for (int round = 0; round < planned_rounds(); ++round) {
-    for (size_t side = 0; side < (round == 0 ? timed.size() : 1); ++side)
-      timed[side].contestant->start_spare(arena_for(side, round));
+    for (size_t side = 0; side < timed.size(); ++side) timed[side].contestant->start_spare(arena_for(side, round));
   }
   if (sides_.sanitized) sides_.sanitized->start_spare(arenas_.front());
 }

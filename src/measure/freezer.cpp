@@ -50,7 +50,7 @@ std::vector<pid_t> Freezer::list_threads() const {
 
 void Freezer::stop() {
   // A thread with a signal pending cannot start another, so this ends.
-  std::vector<pid_t> threads = list_threads();
+  std::vector<pid_t> threads = threads_;
   do {
     threads_ = threads;
     for (const pid_t thread : threads_) tgkill(pid_, thread, SIGSTOP);

@@ -97,9 +97,11 @@ TrialPlan plan_trials(const Operator& op, const Request& request, Dtype dtype, c
   for (const Sizes& sizes : op.cases) {
     const Case made = make_case(op, request.direction, sizes, dtype);
     plan.pools.emplace_back();
-    for (size_t i = 0; i < pool_size; ++i)
+    for (size_t i = 0; i < pool_size; ++i) {
       plan.pools.back().push_back(
           add(made, CaseKind::listed, normal_profile, calls_to_time(made), "pool " + std::to_string(i)));
+      plan.trials.back().is_timed = true;
+    }
   }
   // Where edge cases are many or costly, they share the profiles out.
   const std::vector<Sizes> edges = edge_cases(op);

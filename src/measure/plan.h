@@ -17,6 +17,7 @@ struct Trial {
   size_t calls = 1;
   /// Tells the inputs of this trial from those of others with the same id.
   std::string salt;
+  bool is_timed = false;
   /// Whether it is cheap enough to run in more processes than the verdict on its precision needs.
   bool is_light() const;
 };

@@ -153,6 +153,7 @@ double RunnerProcess::call(const Truth& truth, const protocol::Arrangement& arra
   freezer_->pin(setup_.cores);
   arena_.fill(arrangement, truth);
   if (setup_.device) exchange(&upload_message, sizeof upload_message, driver_seconds);
+  if (trial_->is_timed) rehearse(arrangement);
   const double seconds = exchange(&call_message, sizeof call_message, limit);
   if (setup_.device) {
     launches_ = static_cast<int64_t>(reply_.number);
@@ -164,6 +165,14 @@ double RunnerProcess::call(const Truth& truth, const protocol::Arrangement& arra
          "it wrote " + describe_place(protocol::writable_arena, *offset, *trial_, arrangement) + ".");
   }
   return std::max(seconds - handshake_seconds_, seconds / 4);
+}
+
+// Without this, a time depends on which side ran before, and includes more than the handshake that is taken off it.
+void RunnerProcess::rehearse(const protocol::Arrangement& arrangement) {
+  if (!setup_.device) arena_.read_through(arrangement);
+  std::array<pollfd, 1> channel{{{channel_.get(), POLLIN, 0}}};
+  wait_for_fds(channel, 0);
+  freezer_->stop();
 }
 
 void RunnerProcess::await_exit(double limit) {

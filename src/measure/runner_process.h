@@ -62,6 +62,8 @@ class RunnerProcess {
 
  private:
   void load();
+  /// Brings the tensors, and the system's code that a handshake runs, into the caches. The process stays stopped.
+  void rehearse(const protocol::Arrangement& arrangement);
   void await_exit(double limit);
   void refuse_if_reported();
   /// Resumes it, sends, waits for its answer and stops it. Returns the seconds from first to last.
