@@ -1,6 +1,7 @@
 #include "measure/cache.h"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 #include <chrono>
 
 #include "measure/digest.h"
+#include "util/durable.h"
 #include "util/error.h"
 #include "util/hash.h"
 #include "util/paths.h"
@@ -43,8 +45,7 @@ uint64_t cache_limit() {
 
 void remove_entry(const fs::path& file) {
   std::error_code gone;
-  fs::remove(file, gone);
-  fs::remove(file.native() + ".sum", gone);
+  for (const char* ending : {"", ".checked", ".sum"}) fs::remove(file.native() + ending, gone);
 }
 
 }  // namespace
@@ -53,6 +54,22 @@ CacheEntry::CacheEntry(const std::string& kind, const Strings& inputs)
     : path_(entries_dir() / kind / sha256_of_parts(inputs).substr(0, 40)) {}
 
 bool CacheEntry::exists() const { return mark_used(checksum_path()) && fs::exists(path_); }
+
+std::string CacheEntry::stamp() const {
+  std::error_code evicted;
+  return fmt::format("{} {} {}", boot_id(), fs::file_size(path_, evicted),
+                     fs::last_write_time(path_, evicted).time_since_epoch().count());
+}
+
+bool CacheEntry::is_whole() const {
+  if (!exists()) return false;
+  const fs::path checked = path_.native() + ".checked";
+  const std::string now = stamp();
+  if (text_of(Mapping::of_file(checked)) == now) return true;
+  if (!read()) return false;
+  write_file(checked, now);
+  return true;
+}
 
 std::optional<Mapping> CacheEntry::read() const {
   if (!exists()) return std::nullopt;
@@ -83,7 +100,8 @@ void CacheEntry::adopt(const fs::path& file) const {
 std::optional<Mapping> CacheEntry::read_or_make(const std::function<void()>& make) const {
   if (auto content = read()) return content;
   const FileLock held = lock();
-  if (!exists()) make();
+  if (auto content = read()) return content;
+  make();
   return read();
 }
 
@@ -92,10 +110,15 @@ fs::path cache_scratch() { return run_folder.empty() ? scratch_root() : run_fold
 RunFolder::RunFolder() : TempDir(scratch_root()) { run_folder = path(); }
 RunFolder::~RunFolder() { run_folder.clear(); }
 
+const std::string& boot_id() {
+  static const std::string id(trim(read_file("/proc/sys/kernel/random/boot_id")));
+  return id;
+}
+
 std::string cache_secret() {
   const fs::path file = cache_dir() / "secret";
   const FileLock held(cache_dir() / "locks" / "secret");
-  if (!fs::exists(file) || fs::is_empty(file)) write_file(file, random_token());
+  if (!fs::exists(file) || fs::is_empty(file)) save_file(file, random_token());
   return read_file(file);
 }
 

@@ -20,8 +20,9 @@ class CacheEntry {
 
   /// Nothing if it is absent or damaged. A damaged entry is removed.
   std::optional<Mapping> read() const;
-  /// For a file too large to check on each use: whether it is there.
-  bool exists() const;
+  /// For a file too large to check on each use. It is checked again once it has been written to, or the machine
+  /// has restarted, as after a power cut.
+  bool is_whole() const;
 
   /// Held while making the entry, so that others wait for it and do not make it too.
   FileLock lock() const;
@@ -33,6 +34,8 @@ class CacheEntry {
   std::optional<Mapping> read_or_make(const std::function<void()>& make) const;
 
  private:
+  bool exists() const;
+  std::string stamp() const;
   fs::path checksum_path() const { return path_.native() + ".sum"; }
   fs::path path_;
 };
@@ -51,11 +54,14 @@ class RunFolder : public TempDir {
   ~RunFolder();
 };
 
+/// Changes when the machine restarts.
+const std::string& boot_id();
+
 /// Seeds inputs and held-back cases. Neither agents nor kernels can read it.
 std::string cache_secret();
 
 /// Removes the entries that were used longest ago until the rest fit OPSMITH_CACHE_MB (default 8192), and the
-/// leavings of killed workers. It does nothing unless this process has added a good deal, or it is due.
+/// leavings of a power cut. It does nothing unless this process has added a good deal, or it is due.
 void trim_cache();
 
 }  // namespace opsmith

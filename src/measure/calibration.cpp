@@ -38,13 +38,20 @@ fs::path calibration_file(const Target& target, const Toolchain& toolchain, cons
   return cache_dir() / "calibration" / fmt::format("{}-{}-{}.json", target.name, cores.size(), key.substr(0, 16));
 }
 
+/// A damaged figure would set a wrong ceiling, and outlive every later calibration if it were the higher one.
+Json with_checksum(const mfu::Profile& hardware) {
+  Json stored = hardware;
+  stored["sha256"] = sha256(dump_json(hardware));
+  return stored;
+}
+
 std::optional<mfu::Profile> cached_calibration(const fs::path& file) {
   if (!fs::exists(file)) return std::nullopt;
   try {
     const Json stored = read_json(file);
     require_format(stored, mfu::Profile{}.format, file);
     auto hardware = json_as<mfu::Profile>(stored, file);
-    if (hardware.cores > 0 && !hardware.memory.empty()) return hardware;
+    if (stored == with_checksum(hardware)) return hardware;
   } catch (const InputError& error) {
     log::debug("calibrating again: {}", error.what());
   }
@@ -130,7 +137,7 @@ mfu::Profile calibrated_profile(const Target& target, int threads, SandboxKind s
     log::info("the machine was busy; calibrating again");
     hardware = best_of_calibrations(run_calibration(toolchain, build, cores, sandbox), hardware);
   }
-  write_json(file, hardware);
+  write_json(file, with_checksum(hardware));
   return hardware;
 }
 

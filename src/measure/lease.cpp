@@ -1,5 +1,6 @@
 #include "measure/lease.h"
 
+#include "measure/cache.h"
 #include "util/clock.h"
 #include "util/paths.h"
 #include "util/text.h"
@@ -15,10 +16,7 @@ FileLock lock_in_turn(const std::string& suffix, bool alone) {
 
 }  // namespace
 
-fs::path lease_file(const std::string& name) {
-  static const std::string boot(trim(read_file("/proc/sys/kernel/random/boot_id")));
-  return cache_dir() / "locks" / (name + "@" + boot);
-}
+fs::path lease_file(const std::string& name) { return cache_dir() / "locks" / (name + "@" + boot_id()); }
 
 Lease::Lease(Use use, bool on_device, std::optional<int> number) {
   const Stopwatch watch;

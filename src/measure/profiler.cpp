@@ -1,6 +1,7 @@
 #include "measure/profiler.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "util/log.h"
 
@@ -67,7 +68,7 @@ Counters read_counters(const Device::Profiler& profiler, std::string_view csv) {
       sum += *duration * *value;
       durations += *duration;
     }
-    if (durations > 0) counters[name] = sum / durations;
+    if (durations > 0 && std::isfinite(sum / durations)) counters[name] = sum / durations;
   }
   return counters;
 }

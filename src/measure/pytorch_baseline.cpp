@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstring>
 #include <ctime>
-#include <fstream>
 
 #include "measure/cache.h"
 #include "measure/freezer.h"
@@ -22,12 +21,6 @@ namespace {
 int64_t seconds_to_keep(const std::vector<double>& samples) {
   const bool is_steady = samples.empty() || std::ranges::max(samples) < 1.25 * std::ranges::min(samples);
   return is_steady ? int64_t{24} * 3600 : 600;
-}
-
-std::string boot_id() {
-  std::string id;
-  std::ifstream("/proc/sys/kernel/random/boot_id") >> id;
-  return id;
 }
 
 void copy_inputs(const Truth& truth, const Oracle& oracle) {

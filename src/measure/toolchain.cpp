@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "util/clock.h"
+#include "util/durable.h"
 #include "util/error.h"
 #include "util/hash.h"
 #include "util/paths.h"
@@ -58,8 +59,7 @@ void blame_surroundings(const Step& step, const RunResult& run, SandboxKind sand
     throw SurroundingsError(fmt::format("cannot run {}: {}", step.command[0], trim(run.err)));
   }
   if (run.status.code == EX_UNAVAILABLE) throw SurroundingsError(std::string(trim(run.err)));
-  if (fs::space(cache_scratch()).available < (uint64_t{64} << 20U))
-    throw SurroundingsError("the disk of " + cache_dir().string() + " is full");
+  require_disk_room(cache_scratch(), size_t{64} << 20U);
 }
 
 }  // namespace
@@ -126,14 +126,14 @@ bool Toolchain::execute(const Step& step, const fs::path& precompiled, const Cac
 
 bool Toolchain::execute_with_preamble(const Step& step, const CacheEntry& entry, StepResult& result) const {
   const CacheEntry header("header", {identity_, sha256_of_parts(step.precompile), step.preamble});
-  if (!header.exists()) {
+  if (!header.is_whole()) {
     const FileLock held = header.lock();
     // If this fails, the compiler reads the header itself and reports the error where it belongs.
-    if (!header.exists()) execute({step.precompile, {{"preamble.h", step.preamble}}}, {}, header, result);
+    if (!header.is_whole()) execute({step.precompile, {{"preamble.h", step.preamble}}}, {}, header, result);
   }
-  const bool was_there = header.exists();
+  const bool was_there = header.is_whole();
   if (execute(step, header.path(), entry, result)) return true;
-  // Checking the header takes longer than using it, so only a failure casts doubt on it.
+  // A disk may also decay without a restart.
   return was_there && !header.read() && execute(step, header.path(), entry, result);
 }
 
@@ -141,8 +141,12 @@ StepResult Toolchain::run(const Step& step) const {
   const Stopwatch watch;
   const CacheEntry entry("build", {identity_, sha256_of_parts(step.command), tree_sha256(step.files)});
   StepResult result{.file = entry.path()};
-  const auto made = entry.read_or_make(
-      [&] { step.preamble.empty() ? execute(step, {}, entry, result) : execute_with_preamble(step, entry, result); });
+  bool succeeded = false;
+  const auto made = entry.read_or_make([&] {
+    succeeded = step.preamble.empty() ? execute(step, {}, entry, result) : execute_with_preamble(step, entry, result);
+  });
+  if (succeeded && !made)
+    throw SurroundingsError("the cache has lost a build that was just stored in " + cache_dir().string());
   if (made) result.output = text_of(*made);
   result.seconds = watch.seconds();
   return result;

@@ -18,24 +18,34 @@ std::string encode_message(const char* key, Json body) {
   return bytes;
 }
 
-Json decode_message(const std::string& bytes) {
-  Json message = Json::from_cbor(bytes, true, false);
+/// Calls `read` with the message. Whatever is wrong with it is the connection's fault, or the other end's.
+template <class Read>
+auto read_message(const std::string& bytes, const Read& read) {
+  Json message = parse_cbor(bytes);
   if (!message.is_object()) throw SurroundingsError("the message between opsmith and its worker was cut short");
-  if (message.value("format", 0) != wire_format)
-    throw SurroundingsError("opsmith and its worker are of different releases");
-  return message;
+  if (message["format"] != wire_format) throw SurroundingsError("opsmith and its worker are of different releases");
+  try {
+    if (!message.contains("failure")) return read(message);
+    const std::string text = message["failure"].at("message");
+    if (message["failure"].at("bad_input")) throw InputError(text);
+    throw SurroundingsError(text);
+  } catch (const Json::exception& error) {
+    throw SurroundingsError("the message between opsmith and its worker is malformed: " + head(error.what(), 300));
+  }
+}
+
+template <class T>
+T decode_body(const std::string& bytes, const char* key) {
+  return read_message(bytes, [&](const Json& message) { return message.at(key).get<T>(); });
+}
+
+const std::string& part_named(const RequestParts& parts, const std::string& hash) {
+  if (!parts.contains(hash)) throw SurroundingsError("opsmith and its worker disagree about the parts of a request");
+  return parts.at(hash);
 }
 
 std::string encode_failure(const Error& error) {
   return encode_message("failure", {{"message", error.what()}, {"bad_input", error.exit() == Exit::bad_input}});
-}
-
-Json decode_reply(const std::string& bytes) {
-  Json message = decode_message(bytes);
-  if (!message.contains("failure")) return message;
-  const std::string text = message["failure"].at("message");
-  if (message["failure"].at("bad_input")) throw InputError(text);
-  throw SurroundingsError(text);
 }
 
 void for_each_leaf(Json& value, const std::function<void(Json&)>& visit) {
@@ -49,7 +59,7 @@ std::string hash_at(const Json& leaf) { return {leaf.get_binary().begin(), leaf.
 }  // namespace
 
 std::string encode_request(const Request& request) { return encode_message("request", request); }
-Request decode_request(const std::string& bytes) { return decode_message(bytes).at("request"); }
+Request decode_request(const std::string& bytes) { return decode_body<Request>(bytes, "request"); }
 
 std::string encode_outcome(const std::function<Evidence()>& measure) {
   try {
@@ -61,7 +71,7 @@ std::string encode_outcome(const std::function<Evidence()>& measure) {
   }
 }
 
-Evidence decode_answer(const std::string& bytes) { return decode_reply(bytes).at("evidence"); }
+Evidence decode_answer(const std::string& bytes) { return decode_body<Evidence>(bytes, "evidence"); }
 
 Offer make_offer(const Request& request, const std::string& fingerprint) {
   Offer offer;
@@ -78,31 +88,35 @@ Offer make_offer(const Request& request, const std::string& fingerprint) {
 }
 
 OfferSummary summarize_offer(const std::string& message) {
-  Json offer = decode_message(message).at("offer");
-  std::set<std::string> hashes;
-  for_each_leaf(offer, [&](const Json& leaf) {
-    if (leaf.is_binary()) hashes.insert(hash_at(leaf));
+  return read_message(message, [](Json& whole) {
+    Json& offer = whole.at("offer");
+    std::set<std::string> hashes;
+    for_each_leaf(offer, [&](const Json& leaf) {
+      if (leaf.is_binary()) hashes.insert(hash_at(leaf));
+    });
+    return OfferSummary{offer.at("fingerprint"), offer.at("target"), {hashes.begin(), hashes.end()}};
   });
-  return {offer.at("fingerprint"), offer.at("target"), {hashes.begin(), hashes.end()}};
 }
 
 Request complete_offer(const std::string& message, const RequestParts& parts) {
-  Json request = decode_message(message).at("offer").at("request");
-  for_each_leaf(request, [&](Json& leaf) {
-    if (leaf.is_binary()) leaf = parts.at(hash_at(leaf));
+  return read_message(message, [&](Json& whole) {
+    Json& request = whole.at("offer").at("request");
+    for_each_leaf(request, [&](Json& leaf) {
+      if (leaf.is_binary()) leaf = part_named(parts, hash_at(leaf));
+    });
+    return request.get<Request>();
   });
-  return request;
 }
 
 std::string encode_wants(const Strings& hashes) { return encode_message("wants", hashes); }
-Strings decode_wants(const std::string& bytes) { return decode_reply(bytes).at("wants"); }
+Strings decode_wants(const std::string& bytes) { return decode_body<Strings>(bytes, "wants"); }
 
 std::string encode_parts(const Offer& offer, const Strings& wanted) {
   Strings parts;
-  for (const std::string& hash : wanted) parts.push_back(offer.parts.at(hash));
+  for (const std::string& hash : wanted) parts.push_back(part_named(offer.parts, hash));
   return encode_message("parts", parts);
 }
 
-Strings decode_parts(const std::string& bytes) { return decode_message(bytes).at("parts"); }
+Strings decode_parts(const std::string& bytes) { return decode_body<Strings>(bytes, "parts"); }
 
 }  // namespace opsmith

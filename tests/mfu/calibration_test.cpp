@@ -89,10 +89,12 @@ TEST_F(Calibration, ADisturbedOneIsRepeatedAtOnceAndThenOnlyAfterAPause) {
 }
 
 TEST_F(Calibration, ADamagedCacheIsMeasuredAgainAndAFailureIsNeverAGuess) {
-  prepare({{1, 10, false}, {2, 10, false}});
+  prepare({{1, 10, false}, {2, 10, false}, {3, 10, false}});
   calibrate();
   write_file(cached_file(), "{");
   EXPECT_EQ(calibrate().matrix_tflops.at("fp32"), 2);
+  write_file(cached_file(), replace_all(read_file(cached_file()), "10.0", "90.0"));
+  EXPECT_EQ(calibrate().memory.at("DRAM").gb_s, 10);
   EXPECT_THROW(calibrate(true), SurroundingsError);
 }
 
