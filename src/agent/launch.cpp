@@ -7,7 +7,6 @@
 #include <fstream>
 
 #include "agent/check.h"
-#include "agent/scratch.h"
 #include "util/json.h"
 #include "util/paths.h"
 
@@ -125,7 +124,6 @@ AgentLaunch::AgentLaunch(const Plugin& plugin, const Turn& turn) : logins_(login
 
 AgentLaunch::~AgentLaunch() {
   for (const LoginFile& login : logins_) login.keep_renewal(places_.home);
-  remove_agent_folder(folder_.path());
 }
 
 fs::path AgentLaunch::socket() const { return places_.socket_folder / socket_name; }

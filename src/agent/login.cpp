@@ -1,5 +1,6 @@
 #include "agent/login.h"
 
+#include "util/durable.h"
 #include "util/file_tree.h"
 #include "util/json.h"
 #include "util/log.h"
@@ -16,6 +17,7 @@ void write_private_file(const fs::path& file, const std::string& text) {
   const TempDir drafts(file.parent_path());
   write_file(drafts.path() / "draft", text);
   fs::permissions(drafts.path() / "draft", fs::perms::owner_read | fs::perms::owner_write);
+  sync_path(drafts.path() / "draft");
   fs::rename(drafts.path() / "draft", file);
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "agent/memory_limit.h"
 #include "util/json.h"
 #include "util/paths.h"
 
@@ -102,7 +103,10 @@ std::string checked_value(const OptionSpec& spec, const std::string& value, cons
 std::map<std::string, OptionSpec> option_specs(const Plugin& backend) {
   auto specs = common_options();
   if (backend.manifest["spawn"]) {
-    specs.insert({{"env", {}}, {"read", {OptionType::paths}}, {"network", {OptionType::flag, "true"}}});
+    specs.insert({{"env", {}},
+                  {"read", {OptionType::paths}},
+                  {"network", {OptionType::flag, "true"}},
+                  {MemoryLimit::option, {OptionType::integer, "8192"}}});
   }
   for (const auto& [name, entry] : backend.manifest["options"].entries()) specs[name] = declared_option(entry);
   return specs;

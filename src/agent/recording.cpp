@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "util/document.h"
+#include "util/durable.h"
 #include "util/json.h"
 
 namespace opsmith {
@@ -41,7 +42,7 @@ RecordedTurn read_recorded_turn(const fs::path& folder) {
 void record_turn(const fs::path& recording, const std::string& op, const std::string& backend, const Turn& turn,
                  const FileTree& kernel, const Handoff& handoff) {
   if (!fs::exists(recording / recording_file)) {
-    write_file(recording / recording_file, fmt::format("format: 1\nop: {}\n", dump_json(op)));
+    save_file(recording / recording_file, fmt::format("format: 1\nop: {}\n", dump_json(op)));
   }
   Json about{{"format", 1}, {"role", turn.role}, {"direction", turn.direction}, {"backend", backend}};
   if (const auto model = turn.options.find("model"); model != turn.options.end() && !model->second.empty()) {
@@ -50,12 +51,7 @@ void record_turn(const fs::path& recording, const std::string& op, const std::st
   FileTree files{{"turn.json", dump_json(about, 2) + '\n'}, {Handoff::file_name, dump_json(handoff, 2) + '\n'}};
   for (const auto& [name, bytes] : kernel) files["kernel/" + name] = bytes;
 
-  // Renamed into place, so that a killed run leaves no half of a turn to replay.
-  const fs::path phase = recording / fmt::format("{}-{}", turn.phase, turn.mode);
-  const std::string name = fmt::format("{:03}", turn.attempt);
-  write_tree(phase / ("." + name), files);
-  fs::remove_all(phase / name);
-  fs::rename(phase / ("." + name), phase / name);
+  save_tree(recording / fmt::format("{}-{}/{:03}", turn.phase, turn.mode, turn.attempt), files);
 }
 
 std::vector<RecordedTurn> read_recording(const fs::path& folder) {

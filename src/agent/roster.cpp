@@ -19,20 +19,11 @@ Document load_config(fs::path file) {
   return file.empty() ? Document::parse("{}", "config.yaml", "") : Document::load(file, "config");
 }
 
-/// Runs `work`, and gives an InputError the line of `place`.
-template <class Work>
-auto blaming(const Document& place, const Work& work) {
-  try {
-    return work();
-  } catch (const InputError& error) {
-    place.fail(error.what());
-  }
-}
-
 void set_configured(AgentChoice& choice, const std::string& name, const Document& value) {
   const fs::path base = fs::absolute(value.where().file).parent_path();
+  const std::string text = value.text();
   choice.options[name] =
-      blaming(value, [&] { return checked_option(backend_plugin(choice.backend), name, value.text(), base); });
+      blaming(value.where(), [&] { return checked_option(backend_plugin(choice.backend), name, text, base); });
 }
 
 /// Applies the `model` and `options` of the file's top level, or of one role.
@@ -41,9 +32,24 @@ void apply_section(AgentChoice& choice, const Document& section) {
   if (section["model"]) set_configured(choice, "model", section["model"]);
 }
 
+/// Without `backend`, the top level speaks for whichever backend is chosen, which must then take its options.
+void require_owner_of_options(const Document& config, const std::function<bool(const std::string&)>& is_taken) {
+  auto given = config["options"].entries();
+  if (config["model"]) given.emplace_back("model", config["model"]);
+  for (const auto& [name, value] : given) {
+    if (config["backend"] || is_taken(name)) continue;
+    value.fail(
+        fmt::format("this file does not say which backend '{0}' is for: add `backend: NAME`, or write "
+                    "`backends: {{NAME: {{{0}: ...}}}}`",
+                    name));
+  }
+}
+
 AgentChoice configured_choice(const Document& config, const std::string& backend) {
   AgentChoice choice{backend_plugin(backend).name, {}};
   for (const auto& [name, value] : config["backends"][backend].entries()) set_configured(choice, name, value);
+  require_owner_of_options(config,
+                           [&](const auto& name) { return option_specs(backend_plugin(backend)).contains(name); });
   if (config["backend"].text(backend) == backend) apply_section(choice, config);
   return choice;
 }
@@ -114,7 +120,10 @@ Roster choose_roster(const RosterFlags& flags) {
   const Document config = load_config(flags.config);
   require_known_backends(config);
   const std::string usual = flags.backend.empty() ? config["backend"].text() : flags.backend;
-  if (usual.empty()) throw_no_backend(flags.config);
+  if (usual.empty()) {
+    require_owner_of_options(config, is_common_option);
+    throw_no_backend(flags.config);
+  }
   Roster roster{configured_choice(config, usual), {}};
   for (const auto& [role, section] : config["roles"].entries()) {
     warn_of_unknown_role(role, section);

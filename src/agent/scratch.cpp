@@ -1,14 +1,17 @@
 #include "agent/scratch.h"
 
+#include <algorithm>
+
+#include "agent/handoff.h"
 #include "agent/secrets.h"
+#include "util/durable.h"
 #include "util/error.h"
 
 namespace opsmith {
 
 void lay_out_scratch(const fs::path& scratch, FileTree given, const FileTree& kernel) {
   for (const auto& [name, bytes] : kernel) given["kernel/" + name] = bytes;
-  remove_agent_folder(scratch);
-  write_tree(scratch, given);
+  save_tree(scratch, given);
   fs::create_directories(scratch / "kernel");
 }
 
@@ -24,15 +27,14 @@ FileTree freeze_kernel(const fs::path& scratch, const Strings& secrets) {
   }
 }
 
-void remove_agent_folder(const fs::path& folder) {
-  std::error_code error;
-  fs::remove_all(folder, error);
-  if (!error) return;
-  fs::permissions(folder, fs::perms::owner_all, error);
-  for (fs::recursive_directory_iterator entry(folder, error); entry != fs::end(entry); entry.increment(error)) {
-    if (fs::is_directory(entry->symlink_status(error))) fs::permissions(*entry, fs::perms::owner_all, error);
-  }
-  fs::remove_all(folder, error);
+bool has_handed_off(const fs::path& scratch) try {
+  const auto handed_off = fs::last_write_time(scratch / Handoff::file_name);
+  read_handoff(scratch);
+  const auto is_later = [&](const fs::path& path) { return fs::last_write_time(path) > handed_off; };
+  return !is_later(scratch / "kernel") &&
+         std::ranges::none_of(fs::recursive_directory_iterator(scratch / "kernel"), is_later);
+} catch (const std::exception&) {
+  return false;  // there is none, or half of one
 }
 
 }  // namespace opsmith

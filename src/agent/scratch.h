@@ -16,7 +16,8 @@ void lay_out_scratch(const fs::path& scratch, FileTree given, const FileTree& ke
 /// Reads scratch/kernel. A link out of it, a secret or a tree past the limits is an InputError.
 FileTree freeze_kernel(const fs::path& scratch, const Strings& secrets = {});
 
-/// Removes a folder in which an agent may have taken away our permissions.
-void remove_agent_folder(const fs::path& folder);
+/// Whether an agent has written its handoff there, and not touched kernel/ since. Its work is then done, even if the
+/// engine did not live to see it exit.
+bool has_handed_off(const fs::path& scratch);
 
 }  // namespace opsmith

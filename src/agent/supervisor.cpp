@@ -10,6 +10,7 @@
 #include <array>
 #include <csignal>
 
+#include "agent/memory_limit.h"
 #include "agent/options.h"
 #include "agent/secrets.h"
 #include "agent/transcript.h"
@@ -95,12 +96,14 @@ class OutputStream {
 ProgramEnd watch_program(Process& process, OutputStream& out, OutputStream& err, const Turn& turn,
                          const EventReader& events, const CheckServer& checks) {
   Watchdog watchdog(turn);
+  MemoryLimit memory(process.pid(), turn.options);
+  const double tick = std::min(watchdog.tick(), MemoryLimit::poll_seconds);
   Stopwatch since_result;
   Usage noted;
   while (!events.must_stop()) {
     std::array<pollfd, 3> fds{out.watch(), err.watch(), pollfd{process.exit_fd(), POLLIN, 0}};
     const bool had_result = events.has_result();
-    wait_for_fds(fds, had_result ? std::min(watchdog.tick(), turn.limits.grace) : watchdog.tick());
+    wait_for_fds(fds, had_result ? std::min(tick, turn.limits.grace) : tick);
     const bool printed = out.pump(fds[0]);
     if (err.pump(fds[1]) || printed || checks.busy()) watchdog.heard();
     if (events.envelope().usage != noted) turn.note_usage(noted = events.envelope().usage);
@@ -111,6 +114,8 @@ ProgramEnd watch_program(Process& process, OutputStream& out, OutputStream& err,
       if (since_result.seconds() >= turn.limits.grace) break;
     } else if (const auto limit = watchdog.overdue()) {
       return {.overdue = *limit};
+    } else if (const auto too_much = memory.exceeded()) {
+      return {.overdue = *too_much};
     } else if (turn.dollars_left && priced(events.envelope().usage, turn.options).dollars > *turn.dollars_left) {
       return {.overdue = "stopped at the end of the budget in dollars"};
     }

@@ -13,13 +13,14 @@
 #include "agent/retry.h"
 #include "agent/scratch.h"
 #include "agent/secrets.h"
+#include "agent/turn_store.h"
 #include "op/header.h"
 #include "util/clock.h"
+#include "util/durable.h"
 #include "util/interrupt.h"
 #include "util/json.h"
 #include "util/log.h"
 #include "util/paths.h"
-#include "util/schema.h"
 
 namespace opsmith {
 namespace {
@@ -27,8 +28,8 @@ namespace {
 using TurnOutcome = Envelope::Outcome;
 
 constexpr size_t max_said_bytes = 2000;
-constexpr const char* result_file = "result.json";
-constexpr const char* unreported_file = "usage.json";
+/// For the turn's log and edits, and for storing them.
+constexpr size_t room_for_a_turn = size_t{1} << 20U;
 
 FileTree given_files(const TurnRequest& request) {
   const Operator& op = request.facts.op;
@@ -59,36 +60,6 @@ std::vector<fs::path> hidden_folders(const TurnRequest& request) {
   return hidden;
 }
 
-/// The result's file is written last, so that it vouches for the kernel.
-void store_result(const fs::path& folder, const TurnResult& result) {
-  if (result.kernel) write_tree(folder / "kernel", *result.kernel);
-  write_json(folder / result_file,
-             {{"format", 1}, {"envelope", result.envelope}, {"handoff", result.handoff}, {"refusal", result.refusal}});
-  fs::remove(folder / unreported_file);
-}
-
-Json read_stored(const fs::path& file, const std::string& schema) {
-  Json stored = read_json(file);
-  require_format(stored, 1, file);
-  if (const auto fault = conform_to_schema(stored, schema)) throw InputError({file}, fault->cause);
-  return stored;
-}
-
-Usage unreported_usage(const fs::path& folder) {
-  const fs::path file = folder / unreported_file;
-  return fs::exists(file) ? json_as<Usage>(read_stored(file, "turn-usage")["usage"], file) : Usage{};
-}
-
-TurnResult stored_result(const fs::path& folder) {
-  const fs::path file = folder / result_file;
-  const Json stored = read_stored(file, "turn-result");
-  TurnResult result{.envelope = json_as<Envelope>(stored["envelope"], file),
-                    .handoff = json_as<Handoff>(stored["handoff"], file),
-                    .refusal = stored.value("refusal", "")};
-  if (result.refusal.empty()) result.kernel = read_tree(folder / "kernel");
-  return result;
-}
-
 /// One call of take_turn.
 class TurnTaker {
  public:
@@ -99,28 +70,48 @@ class TurnTaker {
         given_(given_files(request)),
         marker_(request.folder / WaitingTurn::file_name),
         turn_(make_turn()),
-        spent_(unreported_usage(request.folder)) {}
+        store_(request.folder),
+        spent_(store_.unreported_usage()) {}
 
   TurnResult take() {
-    write_file(request_.folder / "brief.md", request_.brief);
-    if (!turn_.resumed) renew_scratch();
-    TurnResult result{.envelope = run_until_served()};
-    if (result.envelope.outcome == TurnOutcome::waiting) {
-      leave_marker();
-      return result;
-    }
-    if (result.envelope.outcome != TurnOutcome::exhausted) collect(result);
-    if (result.kernel && !request_.recording.empty()) {
-      record_turn(request_.recording, request_.facts.op.name, request_.agent.backend, turn_, *result.kernel,
-                  result.handoff);
-    }
-    if (result.envelope.outcome != TurnOutcome::exhausted) store_result(request_.folder, result);
-    // A person's folder stays: it may hold their notes.
-    if (!turn_.resumed) remove_agent_folder(turn_.scratch);
+    const std::optional<TurnResult> stored = store_.result();
+    TurnResult result = stored ? *stored : play();
+    if (result.envelope.outcome != TurnOutcome::waiting && fs::exists(turn_.scratch)) clear_up(result);
     return result;
   }
 
  private:
+  TurnResult play() {
+    const bool was_finished = !turn_.resumed && has_handed_off(turn_.scratch);
+    TurnResult result{.envelope = was_finished ? Envelope{.usage = spent_} : start_agent()};
+    if (result.envelope.outcome == TurnOutcome::waiting) {
+      leave_marker();
+    } else if (result.envelope.outcome != TurnOutcome::exhausted) {
+      collect(result);
+      store_.save_result(result);
+    }
+    return result;
+  }
+
+  Envelope start_agent() {
+    save_file(request_.folder / "brief.md", request_.brief);
+    if (!turn_.resumed) renew_scratch();
+    for (const fs::path& folder : {request_.folder, fs::temp_directory_path()})
+      require_disk_room(folder, room_for_a_turn);
+    return run_until_served();
+  }
+
+  /// The scratch folder goes last, so whoever finds it knows that this is still to do.
+  void clear_up(const TurnResult& result) const {
+    if (result.kernel && !request_.recording.empty()) {
+      record_turn(request_.recording, request_.facts.op.name, request_.agent.backend, turn_, *result.kernel,
+                  result.handoff);
+    }
+    store_.forget_unreported_usage();
+    // A person's folder stays: it may hold their notes.
+    if (!turn_.resumed) remove_folder(turn_.scratch);
+  }
+
   Turn make_turn() const {
     const BriefFacts& facts = request_.facts;
     Turn turn{.brief = request_.brief,
@@ -163,7 +154,7 @@ class TurnTaker {
 
   /// What the journal has not been told yet. A later call of take_turn starts from it.
   void note_unreported(const Usage& usage) const {
-    if (usage != Usage{}) write_json(request_.folder / unreported_file, {{"format", 1}, {"usage", usage}});
+    store_.save_unreported_usage(usage);
     pacer_.note_usage(usage);
   }
 
@@ -207,7 +198,7 @@ class TurnTaker {
       if (!turn_.resumed) renew_scratch();
       const double wait = retry_wait(envelope, failures, turn_.options);
       if (const auto reason = reason_to_give_up(envelope, failures, wait)) {
-        fs::remove(request_.folder / unreported_file);
+        store_.forget_unreported_usage();
         const std::string why = fmt::format("the {} backend {}: {}", request_.agent.backend, *reason, envelope.text);
         pacer_.note_given_up(why);
         throw BackendUnavailable(why, spent_);
@@ -273,6 +264,7 @@ class TurnTaker {
   FileTree given_;
   fs::path marker_;
   Turn turn_;
+  TurnStore store_;
   Usage spent_;
   Stopwatch clock_;
 };
@@ -280,8 +272,7 @@ class TurnTaker {
 }  // namespace
 
 TurnResult take_turn(const TurnRequest& request, Pacer& pacer) {
-  TurnResult result =
-      fs::exists(request.folder / result_file) ? stored_result(request.folder) : TurnTaker(request, pacer).take();
+  TurnResult result = TurnTaker(request, pacer).take();
   pacer.note_usage(result.envelope.usage);
   pacer.note_finished();
   return result;

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "engine/git.h"
+#include "plugin/mode.h"
 #include "util/json.h"
 
 namespace opsmith {
@@ -11,6 +14,14 @@ namespace {
 /// Indented, so that Markdown reads none of it.
 std::string indented(const std::string& text) {
   return "    " + replace_all(std::string(trim(printable(text))), "\n", "\n    ") + "\n";
+}
+
+/// A mode that takes its direction from the phase before would be judged as forward by itself.
+std::string mode_to_verify(const Job& job, int phase) {
+  const PlannedPhase& plan = job.phases[phase - 1];
+  return phase == 1 || load_mode(plan.mode).direction.value_or(Direction::forward) == plan.direction
+             ? plan.mode
+             : mode_to_verify(job, phase - 1);
 }
 
 std::string archive_readme(const Workspace& workspace, int phase, const Verification& verification) {
@@ -24,14 +35,20 @@ std::string archive_readme(const Workspace& workspace, int phase, const Verifica
       "# `{0}` on `{1}`\n\n{2}\n"
       "`kernel/` was accepted by opsmith in the mode `{3}`. `evidence.json` is what was measured, `verification.json` "
       "is what the gates made of it, and `op/` is the operator that it was judged against.\n\n{4}\n"
-      "To judge it again:\n\n    opsmith verify op --kernel kernel --mode {3} --target {1}\n",
-      job.op, job.target, indented(author), job.phases[phase - 1].mode, indented(describe(verification)));
+      "To judge it again:\n\n    opsmith verify op --kernel kernel --mode {5} --target {1}\n",
+      job.op, job.target, indented(author), job.phases[phase - 1].mode, indented(describe(verification)),
+      mode_to_verify(job, phase));
 }
 
 }  // namespace
 
 void require_archive(const fs::path& folder) {
-  if (!fs::exists(folder) || (fs::is_directory(folder) && fs::is_empty(folder)) || Repository::exists(folder)) return;
+  // A temporary folder holds a repository that is being made, or was until a power cut.
+  const auto is_ours = [](const fs::path& entry) { return matches_any({"opsmith-??????"}, entry.filename()); };
+  if (!fs::exists(folder) ||
+      (fs::is_directory(folder) && std::ranges::all_of(fs::directory_iterator(folder), is_ours)) ||
+      Repository::exists(folder))
+    return;
   throw InputError({folder}, "cannot be the archive: it is neither the top of a git repository nor an empty folder");
 }
 

@@ -3,6 +3,7 @@
 #include "engine/archive.h"
 #include "engine/phase.h"
 #include "engine/search.h"
+#include "util/durable.h"
 #include "util/hash.h"
 #include "util/json.h"
 
@@ -33,13 +34,6 @@ Verification judge_delivery(const Phase& phase, const Attempt& best, const fs::p
   return verification;
 }
 
-void replace_folder(const fs::path& folder, const FileTree& files) {
-  const fs::path draft = folder.parent_path() / ".draft";
-  write_tree(draft, files);
-  fs::remove_all(folder);
-  fs::rename(draft, folder);
-}
-
 }  // namespace
 
 void deliver_best(const Phase& phase) {
@@ -60,8 +54,8 @@ void deliver_best(const Phase& phase) {
     phase.say(describe(verification));
     return;
   }
-  if (!in_place) replace_folder(folder / stored::kernel, phase.kernel_of(best->id));
-  write_file(folder / stored::evidence, read_file(phase.folder_of(best->id) / stored::evidence));
+  if (!in_place) save_tree(folder / stored::kernel, phase.kernel_of(best->id));
+  save_file(folder / stored::evidence, read_file(phase.folder_of(best->id) / stored::evidence));
   write_json(folder / stored::verification, verification);
   if (history.delivered != best->id)
     phase.record({.event = Event::Kind::delivered, .why = "every gate accepts it", .attempt = best->id});

@@ -8,6 +8,7 @@
 #include "engine/drive.h"
 #include "engine/phase.h"
 #include "engine/plan.h"
+#include "util/durable.h"
 #include "util/hash.h"
 #include "util/json.h"
 #include "util/log.h"
@@ -33,7 +34,12 @@ std::set<Direction> prepare_references(const Plan& plan, const std::string& seed
     const Direction direction = job.phases[phase.number - 1].direction;
     if (!prepared.insert(direction).second) continue;
     log::info("{}: preparing the {} truth", job.op, Json(direction).get<std::string>());
-    host.measure(job, job_request(job, plan.op, direction, seed));
+    try {
+      host.measure(job, job_request(job, plan.op, direction, seed));
+    } catch (SurroundingsError& error) {
+      error.add_context("preparing. Nothing is lost; to go on, give the same command again");
+      throw;
+    }
   }
   return prepared;
 }
@@ -43,17 +49,17 @@ void freeze(const Plan& plan, const std::string& seed) {
   const Workspace& workspace = plan.workspace;
   if (plan.earlier_phases == 0) {
     const fs::path secrets = workspace.seed_file().parent_path();
-    fs::create_directories(secrets);
+    save_folder(secrets);
     fs::permissions(secrets, fs::perms::owner_all);
-    write_file(workspace.seed_file(), seed);
-    write_tree(workspace.op_folder(), plan.op.files);
+    save_file(workspace.seed_file(), seed);
+    save_tree(workspace.op_folder(), plan.op.files);
     const fs::path parent = workspace.root.parent_path();
-    if (parent.filename() == default_runs_folder) write_file(parent / ".gitignore", "*\n");
+    if (parent.filename() == default_runs_folder) save_file(parent / ".gitignore", "*\n");
   }
   for (const NewPhase& phase : plan.phases) {
     fs::remove_all(workspace.given_kernel_folder(phase.number));
-    write_file(workspace.workflow_file(phase.number), phase.workflow_text);
-    if (phase.kernel) write_tree(workspace.given_kernel_folder(phase.number), *phase.kernel);
+    save_file(workspace.workflow_file(phase.number), phase.workflow_text);
+    if (phase.kernel) save_tree(workspace.given_kernel_folder(phase.number), *phase.kernel);
   }
   write_json(workspace.job_file(), workspace.job);
 }
@@ -70,12 +76,15 @@ void finalize_phases(Recorder& recorder) {
   for (const auto& [direction, number] : latest) archive_delivery(Phase(recorder, number));
 }
 
-void note_pause(Recorder& recorder, const std::string& why) {
+/// Tells the journal why the run has stopped, and the user how to go on.
+void note_pause(Recorder& recorder, Error& cause) {
+  const Workspace& workspace = recorder.workspace();
   try {
-    if (!recorder.workspace().history.phases.empty()) recorder.record({.event = Event::Kind::paused, .why = why});
+    if (!workspace.history.phases.empty()) recorder.record({.event = Event::Kind::paused, .why = cause.what()});
   } catch (const Error& error) {
     log::warn("{}", error.what());  // the first failure is the one to report
   }
+  cause.add_context("running. Nothing is lost; to go on: opsmith resume " + shell_word(workspace.root));
 }
 
 Summary work_on(Workspace workspace, const std::set<Direction>& prepared, RunHost& host) {
@@ -97,9 +106,12 @@ Summary work_on(Workspace workspace, const std::set<Direction>& prepared, RunHos
         finalize_phases(recorder);
     }
   } catch (Error& error) {
-    note_pause(recorder, error.what());
-    error.add_context("running. Nothing is lost; to go on: opsmith resume " + current.root.string());
+    note_pause(recorder, error);
     throw;
+  } catch (const fs::filesystem_error& failure) {
+    SurroundingsError error(fmt::format("cannot use {}: {}", failure.path1().string(), failure.code().message()));
+    note_pause(recorder, error);
+    throw error;
   }
   return summarize(current, false);
 }

@@ -4,7 +4,10 @@
 #include <git2.h>
 
 #include <array>
+#include <cerrno>
+#include <cstdio>
 
+#include "util/durable.h"
 #include "util/error.h"
 
 namespace opsmith {
@@ -28,7 +31,10 @@ GitOwner<T> git_own(void (*release)(T*), const Make& make, Args... args) {
 }
 
 void start_libgit2() {
-  static const int started = git_libgit2_init();
+  static const int started = [] {
+    const int result = git_libgit2_init();
+    return result < 0 ? result : git_libgit2_opts(GIT_OPT_ENABLE_FSYNC_GITDIR, 1);
+  }();
   git_check(started);
 }
 
@@ -86,6 +92,11 @@ void check_out(git_repository* repository, const git_strarray& paths) {
   options.checkout_strategy = GIT_CHECKOUT_FORCE | GIT_CHECKOUT_REMOVE_UNTRACKED;
   options.paths = paths;
   git_check(git_checkout_head(repository, &options));
+  // libgit2 syncs objects and refs, but neither the index nor the work tree.
+  const fs::path folder = fs::path(git_repository_workdir(repository)) / paths.strings[0];
+  if (!fs::exists(folder)) return;
+  sync_tree(folder);
+  sync_path(fs::path(git_repository_path(repository)) / "index");
 }
 
 /// git's own locks are files, which a killed writer leaves behind.
@@ -118,11 +129,14 @@ Repository::Repository(const fs::path& folder, Kind kind) {
   options.initial_head = "main";
   // Made aside and renamed, so that a kill leaves no half of one, and the first of two makers wins.
   const fs::path git_folder = kind == Kind::bare ? folder : folder / ".git";
-  const TempDir draft(folder.parent_path());
-  git_own(git_repository_free, git_repository_init_ext, (draft.path() / "new").c_str(), &options);
-  fs::create_directories(git_folder.parent_path());
-  std::error_code lost_the_race;
-  fs::rename(draft.path() / (kind == Kind::bare ? "new" : "new/.git"), git_folder, lost_the_race);
+  save_folder(git_folder.parent_path());
+  const TempDir scratch(git_folder.parent_path());
+  git_own(git_repository_free, git_repository_init_ext, (scratch.path() / "new").c_str(), &options);
+  const fs::path made = scratch.path() / (kind == Kind::bare ? "new" : "new/.git");
+  sync_tree(made);
+  if (std::rename(made.c_str(), git_folder.c_str()) != 0 && errno != ENOTEMPTY)
+    throw_errno("make " + git_folder.string());
+  sync_path(git_folder.parent_path());
   repository_ = git_own(git_repository_free, git_repository_open, folder.c_str());
 }
 
@@ -168,10 +182,11 @@ std::string Repository::commit_folder(const std::string& folder, const FileTree&
   if (fs::exists(git_folder / "index.lock"))
     throw SurroundingsError(fmt::format("another git command holds {}", (git_folder / "index.lock").string()));
 
-  write_file(unfinished, folder);
+  save_file(unfinished, folder);
   const git_oid id = create_commit(repository, "HEAD", head.get(), tree.get(), message);
   if (has_work_tree) check_out(repository, paths);
   fs::remove(unfinished);
+  sync_path(git_folder);  // or a later run would discard the user's edits as ours
   return git_oid_tostr_s(&id);
 }
 

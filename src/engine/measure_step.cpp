@@ -6,6 +6,7 @@
 #include "engine/pins.h"
 #include "engine/search.h"
 #include "engine/summary.h"
+#include "util/durable.h"
 #include "util/hash.h"
 #include "util/json.h"
 #include "util/parallel.h"
@@ -36,8 +37,8 @@ class Examiner {
 
     const fs::path folder = phase_.folder_of(attempt);
     const std::string evidence_text = dump_json(evidence, 1) + "\n";
-    write_file(folder / stored::build_log, evidence.build ? evidence.build->log : "");
-    write_file(folder / stored::evidence, evidence_text);
+    save_file(folder / stored::build_log, evidence.build ? evidence.build->log : "");
+    save_file(folder / stored::evidence, evidence_text);
     write_json(folder / stored::verification, verification);
 
     Score score = score_of(verification);
@@ -91,7 +92,7 @@ const Attempt& original_of(const PhaseHistory& history, const Attempt& attempt) 
 void copy_verdict(const Phase& phase, const Attempt& attempt) {
   const Attempt& original = original_of(phase.history(), attempt);
   for (const char* name : {stored::build_log, stored::evidence, stored::verification})
-    write_file(phase.folder_of(attempt.id) / name, read_file(phase.folder_of(original.id) / name));
+    save_file(phase.folder_of(attempt.id) / name, read_file(phase.folder_of(original.id) / name));
   Score score = *original.score;
   score.same_as = original.id;
   score.wins = false;
@@ -129,7 +130,7 @@ void settle_contest(const Phase& phase) {
     phase.say(fmt::format("attempt {} leads; measuring it afresh", contender->id));
     const fs::path folder = phase.folder_of(contender->id);
     if (!fs::exists(folder / stored::first_evidence))
-      write_file(folder / stored::first_evidence, read_file(folder / stored::evidence));
+      save_file(folder / stored::first_evidence, read_file(folder / stored::evidence));
     Score score = Examiner(phase).examine(contender->id, phase.kernel_of(contender->id), Depth::full);
     score.rechecked = true;
     record_score(phase, *contender, score);
@@ -142,7 +143,7 @@ void measure_start(const Phase& phase) {
   const PhaseHistory& history = phase.history();
   if (!history.attempts.contains(0)) {
     const FileTree kernel = phase.starting_kernel();
-    write_tree(phase.folder_of(0) / stored::kernel, kernel);
+    save_tree(phase.folder_of(0) / stored::kernel, kernel);
     phase.record({.event = Event::Kind::attempt_started,
                   .why = "the starting kernel",
                   .attempt = 0,

@@ -53,7 +53,7 @@ std::string spend_line(const Spend& spent, const Budget& budget) {
 }
 
 std::string how_to_go_on(const Summary& summary) {
-  const std::string workspace = short_path(summary.workspace);
+  const std::string workspace = shell_word(short_path(summary.workspace));
   const std::string resume = fmt::format("To go on: opsmith resume {}", workspace);
   if (summary.status == Standing::interrupted)
     return fmt::format("\n{}{}\n", summary.problem ? *summary.problem + "\n" : "", resume);

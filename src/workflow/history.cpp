@@ -48,7 +48,8 @@ void reopen_phase(PhaseHistory& phase, const Event& event) {
 
 void start_attempt(PhaseHistory& phase, const Event& event) {
   require_event(event.attempt && event.assignment && !phase.attempts.contains(*event.attempt));
-  require_event(!event.parent || phase.attempts.contains(*event.parent));
+  require_event(!event.parent ||
+                (phase.attempts.contains(*event.parent) && phase.attempts.at(*event.parent).submission));
   phase.attempts[*event.attempt] = {
       .id = *event.attempt, .parent = event.parent, .assignment = *event.assignment, .submission = event.submission};
   if (*event.attempt == 0) return;
@@ -58,7 +59,7 @@ void start_attempt(PhaseHistory& phase, const Event& event) {
 
 void withdraw_attempt(PhaseHistory& phase, const Event& event) {
   const int id = attempt_of(phase, event).id;
-  require_event(std::erase(current_round(phase).attempts, id) == 1 && phase.best != id);
+  require_event(!attempt_of(phase, event).submission && std::erase(current_round(phase).attempts, id) == 1);
   phase.attempts.erase(id);
   phase.question.reset();
 }
@@ -78,6 +79,8 @@ void promote_attempt(PhaseHistory& phase, const Event& event) {
 }
 
 void charge(const Cost& cost, Cost& attempt, Spend& spend) {
+  for (const int64_t tokens : {cost.input_tokens, cost.output_tokens})
+    require_event(tokens >= 0 && tokens < int64_t{1} << 48U);
   attempt.input_tokens += cost.input_tokens;
   attempt.output_tokens += cost.output_tokens;
   attempt.dollars += cost.dollars;
@@ -112,7 +115,7 @@ void History::apply(const Event& event) {
     case attempt_withdrawn: withdraw_attempt(phase, event); break;
     case over_budget: current_round(phase).over_budget = true; break;
     case measured:
-      require_event(event.score && attempt_of(phase, event).submission && phase.best != event.attempt);
+      require_event(event.score && attempt_of(phase, event).submission && !attempt_of(phase, event).promoted);
       attempt_of(phase, event).score = event.score;
       phase.note.clear();
       break;
@@ -123,6 +126,7 @@ void History::apply(const Event& event) {
       phase.note = event.why;
       break;
     case delivered:
+      require_event(attempt_of(phase, event).promoted);
       phase.delivered = phase.written = attempt_of(phase, event).id;
       phase.withheld.clear();
       break;
