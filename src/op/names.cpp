@@ -24,7 +24,10 @@ bool means_something_in_header(const std::string& name) {
       "@(Args|real|fp16|bf16|stream|workspace|op|size_t|?(u)int@(8|16|32|64)_t|OP_FP16|OP_BF16)",
       "@(NULL|EOF|errno|linux|unix|?(S)NAN?(F*|L)|INFINITY|HUGE_VAL*|MAXFLOAT|math_errhandling|MATH_ERR*|FP_[A-Z]*)",
       "M_@(E|LOG2E|LOG10E|LN2|LN10|PI|PI_2|PI_4|1_PI|2_PI|2_SQRTPI|SQRT2|SQRT1_2)?([fl]*)",
-      "@(?(U)INT*|SIZE|PTRDIFF|SIG_ATOMIC|WCHAR|WINT)_@(MIN|MAX|WIDTH)", "_[A-Z]*"};
+      "@(?(U)INT*|SIZE|PTRDIFF|SIG_ATOMIC|WCHAR|WINT)_@(MIN|MAX|WIDTH)",
+      "@(MB_CUR_MAX|RAND_MAX|EXIT_FAILURE|EXIT_SUCCESS|NFDBITS|FD_SETSIZE|BYTE_ORDER|@(BIG|LITTLE|PDP)_ENDIAN)",
+      "W@(UNTRACED|STOPPED|CONTINUED|EXITED|NOHANG|NOWAIT)",
+      "_[A-Z]*"};
   return matches_any(patterns, name);
 }
 

@@ -8,6 +8,7 @@
 #include "op/elements.h"
 #include "op/generated_cases.h"
 #include "op/header.h"
+#include "op/names.h"
 #include "op/values.h"
 #include "support/testing.h"
 
@@ -61,14 +62,20 @@ TEST(OpYaml, RefusesNamesThatWouldBreakTheHeaderOrLeaveTheFolder) {
   EXPECT_THAT(error_after("  x:", "  class:"), HasSubstr("op.yaml:7: the name 'class' is a C++ keyword"));
   EXPECT_THAT(error_after("  x:", "  stream:"), HasSubstr("already has a meaning"));
   EXPECT_THAT(error_after("  x:", "  rows:"), HasSubstr("used twice"));
-  EXPECT_THAT(error_after("name: scale", "name: ../up"), HasSubstr("must suit a folder"));
+  for (const std::string name : {"../up", "'*'", ".git"})
+    EXPECT_THAT(error_after("name: scale", "name: " + name), HasSubstr("must suit a folder"));
   EXPECT_THAT(error_after("cases:", "source: {path: a/../../b}\ncases:"), HasSubstr("must lie inside"));
 }
 
 TEST(OpYaml, OtherSpellingsGiveTheSameOperator) {
   const Operator clean = edited("name", "name");
-  for (const Operator& other : {edited("2.0e-1", "\"2e-1\""), edited("rows: 8", "rows: '8'"), edited("\n", "\r\n"),
-                                edited("dims:", "dtypes: [FLOAT32]\ndims:"), edited("max: 64", "max: 64.0")}) {
+  for (const Operator& other :
+       {edited("2.0e-1", "\"2e-1\""), edited("rows: 8", "rows: '8'"), edited("\n", "\r\n"),
+        edited("dims:", "dtypes: [FLOAT32]\ndims:"), edited("max: 64", "max: 64.0"), edited("max: 64", "max: '64.0'"),
+        edited("rows: 8", "rows: 0x8"), edited("cols: 16", "cols: 1_6"),
+        edited("dims:", "determinism: Required\ndims:"), edited("x: {", "x: {sorted: no, "),
+        edited("x: {shape: [rows, cols]}\noutputs:\n  y: {shape: [rows, cols]}",
+               "x: &t {shape: [rows, cols]}\noutputs:\n  y: {<<: *t}")}) {
     EXPECT_EQ(other.cases, clean.cases);
     EXPECT_EQ(kernel_header(other, Direction::forward, other.dtypes.at(0)),
               kernel_header(clean, Direction::forward, Dtype::fp32));
@@ -161,6 +168,21 @@ TEST(Elements, EveryHalfPrecisionValueSurvivesARoundTrip) {
       ASSERT_TRUE(again == bits || std::isnan(value)) << pattern;
     }
   }
+}
+
+TEST(OpYaml, NoMacroOfTheHeadersCanNameAField) {
+  const Operator op = edited("name", "name");
+  const RunResult listed = run_command(
+      {.argv = {"g++", "-std=gnu++20", "-dM", "-E", "-x", "c++", "-"}, .environment = inherited_environment()},
+      {.input = reference_header(op, "double")});
+  ASSERT_TRUE(listed.ok()) << listed.err;
+  const Document place = Document::parse("{}", "op.yaml", "");
+  for (const std::string& line : split(listed.out, '\n')) {
+    const std::string name = split(line, ' ').at(1);
+    if (name.find('(') != std::string::npos) continue;  // it needs arguments, and a field gets none
+    EXPECT_THROW(FieldNames().claim(name, place), InputError) << name;
+  }
+  for (const char* name : {"M", "M_TILE", "MAX_LEN", "size", "y1", "N_MAX"}) FieldNames().claim(name, place);
 }
 
 }  // namespace
