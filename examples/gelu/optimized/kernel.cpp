@@ -68,7 +68,7 @@ extern "C" void kernel(const op::Args& a) {
   {
 #pragma omp for nowait
     for (int64_t start = 0; start < a.n; start += block)
-      gelu(a.x + start, a.y + start, std::min(block, a.n - start), a.n > 1 << 19);
+      gelu(a.x + start, a.y + start, std::min(block, a.n - start), a.n > 1 << 20);
     __sync_synchronize();
   }
 }

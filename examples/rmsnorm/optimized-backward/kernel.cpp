@@ -14,7 +14,7 @@ namespace {
 constexpr int width = __BIGGEST_ALIGNMENT__ / sizeof(float);
 using Vector = float __attribute__((vector_size(width * sizeof(float)), aligned(4), may_alias));
 
-constexpr int ahead = 256;  // tune: 0 128 256 512
+constexpr int ahead = 512;  // tune: 0 128 256 512
 // Each part of the rows has its own sum for grad_weight. The parts depend on the sizes alone, so the
 // result is the same on any number of cores.
 constexpr int64_t least_rows_a_part = 64;
