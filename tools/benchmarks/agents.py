@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""What the engine adds to an agent's turn, what a check adds to a quick verdict, and memory under a flood."""
+"""What the engine adds to an agent's turn, and its memory under a flood."""
 
 import datetime
 import json
@@ -78,15 +78,6 @@ def turn_overhead(bench: Bench, repeats: int) -> None:
     print(f"a turn: {turn:.3f} s; the agent alone: {floor:.3f} s; added: {turn / floor - 1:.1%} (target: under 5%)")
 
 
-def check_overhead(bench: Bench, repeats: int) -> None:
-    timed = f"TIMEFORMAT=%R; for i in $(seq {repeats}); do time opsmith check >/dev/null; done"
-    log = bench.run(WRITE_KERNEL + timed) / "phases/1-port/attempts/001/stream.log"
-    inside = statistics.median(float(line) for line in log.open())
-    verify = [bench.opsmith, "verify", "op", "--kernel", "kernel", "--quick"]
-    outside = statistics.median(bench.seconds(verify) for _ in range(repeats))
-    print(f"opsmith check in the sandbox: {inside:.3f} s; verify --quick: {outside:.3f} s (both with a cached build)")
-
-
 def peak_mebibytes(bench: Bench, script: str) -> float:
     """Of the engine alone, read while it runs: the system's total at its exit would count the compiler too."""
     engine, _ = bench.start(script)
@@ -113,7 +104,6 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(arguments.opsmith, pathlib.Path(folder))
         turn_overhead(bench, arguments.repeats)
-        check_overhead(bench, arguments.repeats)
         flood(bench)
 
 
