@@ -12,7 +12,7 @@ struct Export {
 };
 
 /// A CMake package and a PyTorch module around the last accepted kernel of each direction. Neither needs opsmith.
-/// A workspace with no accepted kernel, or a target without export/kernel.cmake, is an InputError.
+/// A workspace with no accepted kernel is an InputError.
 Export export_workspace(const Workspace& workspace);
 
 }  // namespace opsmith
