@@ -16,6 +16,7 @@ namespace opsmith {
 struct Amendments {
   RosterFlags agents;
   Budget budget;
+  bool replace_budget = false;  ///< a limit that `budget` lacks is lifted
   std::optional<std::string> lane;
   std::optional<SandboxKind> sandbox;
   fs::path archive;

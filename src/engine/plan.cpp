@@ -144,6 +144,7 @@ void amend(Job& job, const Amendments& changes) {
   const RosterFlags& agents = changes.agents;
   if (!agents.backend.empty() || !agents.options.empty() || !agents.config.empty())
     job.roster = amend_roster(job.roster, agents);
+  if (changes.replace_budget) job.budget = {};
   if (changes.budget.spawns) job.budget.spawns = changes.budget.spawns;
   if (changes.budget.dollars) job.budget.dollars = changes.budget.dollars;
   if (changes.budget.hours) job.budget.hours = changes.budget.hours;
