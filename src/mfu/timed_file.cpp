@@ -8,6 +8,7 @@
 
 #include "mfu/json_text.h"
 #include "util/json.h"
+#include "util/yaml.h"
 
 namespace opsmith::mfu {
 namespace {
@@ -21,7 +22,8 @@ const Json& member_of(const Json& object, const std::string& key) {
 
 double median_time(const Json& times) {
   std::vector<double> all;
-  for (const Json& time : times.is_array() ? times : Json::array({times})) {
+  for (const Json& written : times.is_array() ? times : Json::array({times})) {
+    const Json time = unquoted(written);
     if (!time.is_number() || time <= 0) throw InputError("a time must be a number above zero, not " + dump_json(time));
     all.push_back(time.get<double>());
   }
@@ -33,7 +35,7 @@ double median_time(const Json& times) {
 /// What a case says of its own work comes before any formula.
 void take_own_work(const Json& entry, Problem& problem) {
   const auto take = [&](const char* key, std::optional<double>& amount) {
-    const Json& written = member_of(entry, key);
+    const Json written = unquoted(member_of(entry, key));
     if (written.is_null()) return;
     if (!written.is_number()) throw InputError(fmt::format("its {} is not a number", key));
     amount = written.get<double>();
@@ -56,7 +58,7 @@ struct ListedCase {
 
 std::pair<Work, double> read_own_case(const Json& document, const Json& entry, Problem problem) {
   for (const auto& [name, size] : member_of(entry, "dims").items()) {
-    if (size.is_number()) problem.dims[name] = size.get<double>();
+    if (unquoted(size).is_number()) problem.dims[name] = unquoted(size).get<double>();
   }
   if (const Json& dtype = member_of(entry, "dtype"); dtype.is_string()) problem.dtype = dtype;
   require_dtype(problem);
@@ -70,7 +72,8 @@ std::pair<Work, double> read_own_case(const Json& document, const Json& entry, P
 std::string own_case_name(const Json& entry) {
   if (const Json& name = member_of(entry, "name"); name.is_string()) return name;
   Strings words;
-  for (const auto& [name, size] : member_of(entry, "dims").items()) words.push_back(name + "=" + dump_json(size));
+  for (const auto& [name, size] : member_of(entry, "dims").items())
+    words.push_back(name + "=" + dump_json(unquoted(size)));
   if (const Json& dtype = member_of(entry, "dtype"); dtype.is_string()) words.push_back(dtype);
   return join(words, " ");
 }

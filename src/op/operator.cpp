@@ -35,6 +35,10 @@ FileTree subtree(const FileTree& files, const std::string& path) {
   return part;
 }
 
+std::vector<Document> one_or_many(const Document& written) {
+  return written && !written.is_list() ? std::vector{written} : written.items();
+}
+
 std::string reference_path(const Document& file) { return inner_path(file["reference"], "reference.cpp"); }
 
 std::optional<Source> parse_source(const Document& written) {
@@ -95,18 +99,15 @@ FieldNames parse_sizes(const Document& file, Operator& op) {
     op.attrs.push_back(parse_attribute(name, written));
   }
   for (Dim& dim : op.dims) parse_dim(op, file["dims"][dim.name], dim);
-  const Document constraints = file["constraints"];
-  for (const Document& written :
-       constraints && !constraints.is_list() ? std::vector{constraints} : constraints.items()) {
+  for (const Document& written : one_or_many(file["constraints"]))
     op.constraints.push_back(size_expression(op, written));
-  }
   return names;
 }
 
 std::vector<Dtype> parse_dtypes(const Document& written) {
   if (!written) return {Dtype::fp32};
   std::vector<Dtype> dtypes;
-  for (const Document& name : written.is_list() ? written.items() : std::vector{written}) {
+  for (const Document& name : one_or_many(written)) {
     const Dtype dtype = dtype_at(name);
     if (!is_floating(dtype)) name.fail("dtypes takes fp32, fp16 and bf16; give an integer tensor its own 'dtype'");
     if (std::ranges::count(dtypes, dtype) == 0) dtypes.push_back(dtype);

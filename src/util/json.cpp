@@ -8,6 +8,7 @@
 #include "util/durable.h"
 #include "util/json_builder.h"
 #include "util/text.h"
+#include "util/yaml.h"
 
 namespace opsmith {
 namespace {
@@ -49,11 +50,10 @@ Json parse_cbor(const std::string& bytes) {
 void write_json(const std::filesystem::path& file, const Json& value) { save_file(file, dump_json(value, 2) + "\n"); }
 
 void require_format(const Json& document, int newest, const std::string& origin) {
-  const auto format = document.find("format");
-  if (format == document.end() || !format->is_number_integer() || *format <= 0) {
+  const Json format = document.contains("format") ? unquoted(document["format"]) : Json();
+  if (!format.is_number() || format < 1)
     throw InputError({origin}, "has no \"format\" number, so opsmith did not write it");
-  }
-  if (*format > newest) throw InputError({origin}, newer_format_words(*format, newest));
+  if (format > newest) throw InputError({origin}, newer_format_words(format, newest));
 }
 
 std::string newer_format_words(const Json& format, int newest) {

@@ -61,13 +61,13 @@ std::optional<SchemaFault> newer_format(const Json& value, const Json& schema) {
   const Json& allowed = schema[place];
   const Json newest =
       allowed.contains("enum") ? allowed["enum"].back() : allowed.value("const", allowed.value("maximum", Json(1)));
-  const Json format = value["format"].is_string() ? typed_scalar(value["format"].get<std::string>()) : value["format"];
+  const Json format = unquoted(value["format"]);
   if (!format.is_number() || format <= newest) return std::nullopt;
   return SchemaFault{"/format", newer_format_words(format, newest.get<int>())};
 }
 
 std::string last_key(const std::string& pointer) {
-  return pointer.empty() ? "the file" : "'" + pointer.substr(1) + "'";
+  return pointer.empty() ? "the file" : "'" + head(pointer.substr(1), 200) + "'";
 }
 
 /// The pass before the validator. It converts scalars, and words the commonest faults for people.
@@ -91,7 +91,7 @@ class SchemaWalker {
       if (const auto cause = conform_to_choices(value, schema["enum"]))
         return SchemaFault{pointer, last_key(pointer) + ": " + *cause};
     }
-    if (auto fault = too_many(value, schema, pointer)) return fault;
+    if (auto fault = too_large(value, schema, pointer)) return fault;
     if (value.is_object()) return walk_object(value, schema, pointer);
     for (size_t i = 0; value.is_array() && schema.contains("items") && i < value.size(); ++i) {
       if (auto fault = walk(value[i], schema["items"], child_pointer(pointer, std::to_string(i)))) return fault;
@@ -110,7 +110,14 @@ class SchemaWalker {
     return schema.contains(key) ? schema[key] : nothing;
   }
 
-  static std::optional<SchemaFault> too_many(const Json& value, const Json& schema, const std::string& pointer) {
+  static std::optional<SchemaFault> too_large(const Json& value, const Json& schema, const std::string& pointer) {
+    if (value.is_string() && schema.contains("pattern")) {
+      // The validator's regular expressions take stack for each character.
+      const size_t limit = schema.value("maxLength", size_t{1024});
+      if (value.get_ref<const std::string&>().size() <= limit) return std::nullopt;
+      return SchemaFault{pointer,
+                         fmt::format("{} is longer than the limit of {} characters", last_key(pointer), limit)};
+    }
     const auto limit = schema.find(value.is_array() ? "maxItems" : "maxProperties");
     if (!value.is_structured() || limit == schema.end() || value.size() <= *limit) return std::nullopt;
     return SchemaFault{pointer, fmt::format("{} has {} entries, more than the limit of {}", last_key(pointer),
@@ -126,6 +133,7 @@ class SchemaWalker {
       const std::string child = child_pointer(pointer, key);
       if (wanted == false)
         return SchemaFault{child, unknown_name("key", key, keys_of(properties.get_ref<const Json::object_t&>()))};
+      if (auto fault = too_large(key, resolve(part(schema, "propertyNames")), child)) return fault;
       if (known && member.is_null() && !allows_type(resolve(wanted), "null")) {
         without_value.push_back(key);
       } else if (auto fault = walk(member, wanted, child)) {
@@ -165,7 +173,13 @@ std::optional<SchemaFault> conform_to_schema(Json& value, const std::string& nam
   // The context reads "<root>", "[key]", "[0]".
   for (size_t i = 1; i < first.context.size(); ++i)
     pointer = child_pointer(pointer, first.context[i].substr(1, first.context[i].size() - 2));
-  return SchemaFault{pointer, last_key(pointer) + ": " + first.description};
+  const bool is_bad_name = first.description.starts_with("Failed to match regex");
+  return SchemaFault{
+      pointer,
+      last_key(pointer) + ": " +
+          (is_bad_name
+               ? "a name here has a character that is not allowed; most take only ASCII letters, digits and underscores"
+               : first.description)};
 }
 
 }  // namespace opsmith

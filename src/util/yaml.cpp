@@ -132,6 +132,8 @@ Json typed_scalar(const std::string& text) {
   return text;
 }
 
+Json unquoted(const Json& value) { return value.is_string() ? typed_scalar(value.get<std::string>()) : value; }
+
 std::string child_pointer(const std::string& parent, const std::string& key) {
   return parent + "/" + replace_all(replace_all(key, "~", "~0"), "/", "~1");
 }

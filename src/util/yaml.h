@@ -20,6 +20,9 @@ ParsedYaml parse_yaml(const std::string& text, const std::string& origin);
 /// The bool or number that unquoted `text` spells, or else the text.
 Json typed_scalar(const std::string& text);
 
+/// The same for a JSON string. Any other value stays as it is.
+Json unquoted(const Json& value);
+
 std::string child_pointer(const std::string& parent, const std::string& key);
 
 }  // namespace opsmith

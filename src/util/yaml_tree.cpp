@@ -33,6 +33,8 @@ std::string point_at(const std::string& text, const YAML::Mark& mark) {
   std::string shown = fmt::format("\n  {}\n  {:>{}}", printable(line), '^', column + 1);
   if (line.find('\t') != std::string::npos) shown += "\n  YAML is indented with spaces, and this line has a tab";
   if (line.find("\uFF1A") != std::string::npos) shown += "\n  this line has a full-width colon, and YAML needs ':'";
+  if (line.find("\u00A0") != std::string::npos)
+    shown += "\n  this line has a no-break space, and YAML needs a plain one";
   return shown;
 }
 

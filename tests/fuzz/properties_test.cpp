@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 #include <rapidcheck.h>
+#include <rapidcheck/detail/TestListenerAdapter.h>
 
 #include <cmath>
 #include <sstream>
@@ -21,7 +22,8 @@ using Property = FolderTest;
 /// rc::check takes its seed from the clock.
 void holds(int rounds, const std::function<void()>& property) {
   const rc::detail::TestParams settings{.seed = std::hash<std::string>{}(test_seed()), .maxSuccess = rounds * effort()};
-  const auto result = rc::detail::checkTestable([&] { property(); }, rc::detail::TestMetadata{}, settings);
+  rc::detail::TestListenerAdapter silent;
+  const auto result = rc::detail::checkTestable([&] { property(); }, rc::detail::TestMetadata{}, settings, silent);
   std::ostringstream words;
   rc::detail::printResultMessage(result, words);
   EXPECT_TRUE(result.is<rc::detail::SuccessResult>())

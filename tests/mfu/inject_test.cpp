@@ -56,11 +56,17 @@ TEST_F(MfuInject, OneBadCaseIsSkippedAndThenNotAllAreDone) {
   const std::string done = R"("[1, 4096, 4096]": 21)";
   EXPECT_EQ(injected(original("", done), options)["all_cases_done"], true);
   for (const char* bad : {R"("[1, 1, 1]": 0)", R"("[1, 1, 1]": [1, -1])", R"("[1, 1, 1]": [])", R"("[1, 1, 1]": NaN)",
-                          R"("[1, 1, 1]": "1")", R"("[0, 1, 1]": 1)", R"("[1, 1]": 1)", R"("big": 1)"}) {
+                          R"("[1, 1, 1]": "n/a")", R"("[0, 1, 1]": 1)", R"("[1, 1]": 1)", R"("big": 1)"}) {
     const Json report = injected(original("", done + ", " + bad), options);
     EXPECT_EQ(report["skipped"].size(), 1) << bad;
     EXPECT_EQ(report["all_cases_done"], false) << bad;
   }
+}
+
+TEST_F(MfuInject, QuotedNumbersGiveTheSameCeiling) {
+  const std::string text = R"({"format": '1', "performance": {"cases": [
+      {"dims": {"M": '8', "K": 8, "N": 8}, "dtype": "fp16", "us": '1e1', "flops": '900'}]}})";
+  EXPECT_EQ(injected(replace_all(text, "'", "\"")), injected(replace_all(text, "'", "")));
 }
 
 TEST_F(MfuInject, ACasesOwnFlopsComeFirst) {

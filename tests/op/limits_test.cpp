@@ -44,7 +44,8 @@ class Limits : public FolderTest {
 TEST_F(Limits, YamlPastOneIsRefused) {
   const std::vector<std::pair<std::string, std::string>> files{
       {repeated("# remark\n", 500000), "larger than the limit of 4.0 MiB"},
-      {std::string(4000000, '['), "limit of 64 levels"},
+      {std::string(150000, '['), "limit of 64 levels"},
+      {repeated("- ", 2000000), "limit of 64 levels"},
       {"a: [" + repeated("1,", 2000000) + "]", "limit of 200000 values"},
       {numbered("k{}: 1\n", 5000), "limit of 4096 keys"},
       {"a0: &a0 [x]\n" + numbered("a{0}: &a{0} [*a{1}, *a{1}]\n", 50), "limit of 200000 values"},
@@ -77,6 +78,14 @@ TEST_F(Limits, JsonAndFilesWithoutAnEndAreRefused) {
   write("ws/workspace.json", "{" + numbered("\"k{}\": {{}},", 100000) + "\"k1\": 1}");
   EXPECT_THAT(refusal({"status", "ws"}), HasSubstr("'k1' is given twice"));
   EXPECT_THAT(refusal({"workflow", "check", "/dev/zero"}), HasSubstr("not a regular file"));
+}
+
+TEST_F(Limits, ALongNameIsRefusedBeforeItsPatternIsTried) {
+  const std::string name(1000000, 'x');
+  for (const std::string& text :
+       {"start: " + name + "\nstates: {}", "start: a\nstates:\n  ? " + name + "\n  : {end: refused}"})
+    EXPECT_THAT(refusal({"workflow", "check", write("flow.yaml", "name: n\n" + text)}),
+                HasSubstr("limit of 64 characters"));
 }
 
 }  // namespace
