@@ -33,6 +33,7 @@ if(OPSMITH_SANITIZE)
 endif()
 add_subdirectory(src)
 add_subdirectory(plugins)
+include(cmake/Install.cmake)
 
 if(OPSMITH_TESTS)
   enable_testing()

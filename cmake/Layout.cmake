@@ -1,11 +1,28 @@
 # The build tree has the shape of an installation: build/opsmith, and everything else in lib/opsmith.
 set(OPSMITH_RESOURCES ${PROJECT_BINARY_DIR}/lib/opsmith)
+set(OPSMITH_OPEN_TO_ALL OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+set(OPSMITH_INSTALL_PATTERNS PATTERN __pycache__ EXCLUDE PATTERN .* EXCLUDE PATTERN *.sh PERMISSIONS ${OPSMITH_OPEN_TO_ALL})
 
-# Links data into lib/opsmith, so that editing it needs no build.
+# Links data into lib/opsmith, so that editing it needs no build. An installation gets a copy.
 function(opsmith_resource source destination)
   get_filename_component(folder ${OPSMITH_RESOURCES}/${destination} DIRECTORY)
   file(MAKE_DIRECTORY ${folder})
   file(CREATE_LINK ${source} ${OPSMITH_RESOURCES}/${destination} SYMBOLIC)
+  cmake_path(GET destination PARENT_PATH parent)
+  if(IS_DIRECTORY ${source})
+    install(DIRECTORY ${source}/ DESTINATION lib/opsmith/${destination} ${OPSMITH_INSTALL_PATTERNS})
+  elseif(source MATCHES "\\.sh$")
+    install(PROGRAMS ${source} DESTINATION lib/opsmith/${parent})
+  else()
+    install(FILES ${source} DESTINATION lib/opsmith/${parent})
+  endif()
+endfunction()
+
+# A binary has one search path for the build tree and the installation. Otherwise CMake would pad the build's with
+# empty entries, which make the loader look in the current folder.
+function(opsmith_install target destination search_path)
+  set_target_properties(${target} PROPERTIES INSTALL_RPATH "${search_path}" BUILD_WITH_INSTALL_RPATH ON)
+  install(TARGETS ${target} DESTINATION ${destination})
 endfunction()
 
 # Links `target` with libraries, by their pkg-config names.
@@ -30,6 +47,10 @@ function(opsmith_layer name)
   add_library(opsmith_${name} OBJECT ${sources})
   opsmith_use(opsmith_${name} ${layer_USES})
   target_link_libraries(${layer_IN} PRIVATE opsmith_${name})
+  if(layer_IN STREQUAL opsmith_sdk)
+    file(GLOB headers CONFIGURE_DEPENDS ${name}/*.h)
+    install(FILES ${headers} DESTINATION include/opsmith/${name})
+  endif()
 endfunction()
 
 # The plugin in `folder`: its data, and its *.cpp as plugin.so. Code that is only compiled at run time
@@ -48,6 +69,7 @@ function(opsmith_plugin folder)
     target_link_libraries(${plugin} PRIVATE opsmith_sdk)
     set_target_properties(${plugin} PROPERTIES PREFIX "" OUTPUT_NAME plugin CXX_VISIBILITY_PRESET hidden
                                                LIBRARY_OUTPUT_DIRECTORY ${OPSMITH_RESOURCES}/${place})
+    opsmith_install(${plugin} lib/opsmith/${place} "$ORIGIN/../../..")
     include(${folder}/plugin.cmake OPTIONAL)
   endif()
 endfunction()

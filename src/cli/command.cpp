@@ -52,10 +52,19 @@ void Arguments::print(const Json& document, const std::string& text) const {
 Registration::Registration(std::vector<Command> (*commands)()) noexcept
     : commands(commands), next(std::exchange(last_registration, this)) {}
 
+std::vector<Parameter> common_options() {
+  return {{"--json", "", "Print one JSON document on stdout", Parameter::Arity::flag},
+          {"--quiet", "", "Print no progress", Parameter::Arity::flag},
+          {"--verbose", "", "Print more progress", Parameter::Arity::flag}};
+}
+
 std::vector<Command> all_commands() {
   std::vector<Command> all;
   for (const Registration* entry = last_registration; entry != nullptr; entry = entry->next) {
     std::ranges::move(entry->commands(), std::back_inserter(all));
+  }
+  for (Command& command : all) {
+    if (command.run) std::ranges::move(common_options(), std::back_inserter(command.parameters));
   }
   std::ranges::sort(all, {}, &Command::name);
   return all;

@@ -12,6 +12,11 @@
 
 namespace opsmith::cli {
 
+inline constexpr const char* program_summary =
+    "opsmith has coding agents port, optimize and differentiate operators, and judges every kernel itself.";
+inline constexpr const char* exit_codes_summary =
+    "Exit codes: 0 accepted, 1 refused, 2 bad input, 3 a fault of the surroundings, 10 waiting for a person.";
+
 /// A positional argument ("OP") or an option ("--kernel", "-B").
 struct Parameter {
   enum class Arity { flag, one, many };
@@ -44,8 +49,8 @@ class Arguments {
   std::map<std::string, Strings> given_;
 };
 
-/// A command as data, so that only one file includes the slow parser library. --json, --quiet and
-/// --verbose are added to each.
+/// A command as data, so that only one file includes the slow parser library. The man page and the
+/// shells' completions come from it too.
 struct Command {
   std::string name;  ///< "verify", or "mfu ceiling" for one in a group
   std::string summary;
@@ -61,7 +66,10 @@ struct Registration {
   const Registration* next;
 };
 
-/// Sorted by name.
+/// --json, --quiet and --verbose.
+std::vector<Parameter> common_options();
+
+/// Sorted by name. The parameters of each that runs end with the common options.
 std::vector<Command> all_commands();
 
 }  // namespace opsmith::cli

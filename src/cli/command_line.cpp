@@ -5,13 +5,6 @@
 namespace opsmith::cli {
 namespace {
 
-std::vector<Parameter> with_common_options(std::vector<Parameter> parameters) {
-  parameters.push_back({"--json", "", "Print one JSON document on stdout", Parameter::Arity::flag});
-  parameters.push_back({"--quiet", "", "Print no progress", Parameter::Arity::flag});
-  parameters.push_back({"--verbose", "", "Print more progress", Parameter::Arity::flag});
-  return parameters;
-}
-
 void add_parameter(CLI::App& app, const Parameter& parameter) {
   if (parameter.arity == Parameter::Arity::flag) {
     app.add_flag(parameter.name, parameter.help);
@@ -56,19 +49,17 @@ Arguments collect_arguments(const CLI::App& app, const Command& command) {
 }  // namespace
 
 std::optional<Invocation> parse_command_line(const Strings& words) {
-  CLI::App top("opsmith has coding agents port, optimize and differentiate operators, and judges every kernel itself.",
-               "opsmith");
+  CLI::App top(program_summary, "opsmith");
   top.set_version_flag("--version", "opsmith " OPSMITH_VERSION);
   top.require_subcommand(1);
-  top.footer("Exit codes: 0 accepted, 1 refused, 2 bad input, 3 a fault of the surroundings, 10 waiting for a person.");
-  std::vector<Command> commands = all_commands();
+  top.footer(exit_codes_summary);
+  const std::vector<Command> commands = all_commands();
   std::vector<CLI::App*> parsers;
-  for (Command& command : commands) {
+  for (const Command& command : commands) {
     CLI::App* parser =
         parent_of(top, command.name).add_subcommand(command.name.substr(command.name.find(' ') + 1), command.summary);
     parser->footer("Example:\n  " + command.example);
     parser->require_subcommand(command.run ? 0 : 1);
-    if (command.run) command.parameters = with_common_options(std::move(command.parameters));
     // Every command's options would take a third of a quick command's time.
     if (std::ranges::count(words, parser->get_name()) > 0) {
       for (const Parameter& parameter : command.parameters) add_parameter(*parser, parameter);
