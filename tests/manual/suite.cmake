@@ -1,0 +1,3 @@
+add_executable(parse-only manual/parser/main.cpp)
+target_link_libraries(parse-only PRIVATE opsmith_cli opsmith_app)
+add_dependencies(${suite} opsmith parse-only plugins_backends_manual plugins_backends_replay plugins_backends_tune)
