@@ -32,6 +32,10 @@ int main(int argc, char** argv) {
   install_interrupt_handler();
   try {
     return static_cast<int>(cli::run_command_line(words));
+  } catch (Interrupted& error) {
+    const bool says_more = std::string_view(error.what()).find('\n') != std::string_view::npos;
+    if (!says_more) error.add_context("working. Nothing is lost; to go on, give the same command again");
+    return cli::report_failure(words, error.exit(), error.what());
   } catch (const Error& error) {
     return cli::report_failure(words, error.exit(), error.what());
   } catch (const std::exception& error) {

@@ -68,7 +68,7 @@ class Exporter {
     if (last == nullptr) return;
     const FileTree kernel = workspace_.attempt_kernel(last->number, last->delivered.value_or(0));
     const fs::path verification = workspace_.phase_folder(last->number) / stored::verification;
-    if (read_json(verification)["provenance"]["source_sha256"] != tree_sha256(kernel))
+    if (read_verification(verification).provenance.source_sha256 != tree_sha256(kernel))
       throw InputError({verification}, "the accepted attempt's kernel has been edited since this verdict");
     made_.phases.push_back(workspace_.phase_name(last->number));
     made_.files[word + "-verification.json"] = read_file(verification);

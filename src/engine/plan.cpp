@@ -168,11 +168,8 @@ void check_workflow(const Workflow& workflow, const Mode& mode, const Strings& g
     if (state.kind != State::Kind::spawn) continue;
     const fs::path brief = mode.brief_file(state.spawn.brief);
     check_brief(read_file(brief), brief);
-    try {
-      if (!state.spawn.backend.empty()) choose_agent(state.spawn.backend, state.spawn.options);
-    } catch (const InputError& error) {
-      throw InputError(state.where, error.what());
-    }
+    if (!state.spawn.backend.empty())
+      blaming(state.where, [&] { choose_agent(state.spawn.backend, state.spawn.options); });
   }
 }
 

@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <cmath>
 #include <csignal>
@@ -81,7 +82,8 @@ TEST_F(KillTest, CtrlCAtAnyMomentSaysHowToGoOn) {
 }
 
 TEST_F(KillTest, APowerCutLosesNoEventAndNothingThatOneRefersTo) {
-  if (!can_mount() || !fs::exists("/dev/loop-control")) GTEST_SKIP() << "it needs the right to mount a disk image";
+  if (!can_mount() || access("/dev/loop-control", W_OK) != 0)
+    GTEST_SKIP() << "it needs the right to mount a disk image";
   // A copy of the image lacks all that is still in memory. The options keep ext4 from writing early.
   const std::string mount = "mount -o loop,noauto_da_alloc,commit=600 image disk";
   shell("mkdir disk; ln -s disk/ws ws; ln -s disk/repo repo");

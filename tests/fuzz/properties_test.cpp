@@ -23,7 +23,8 @@ using Property = FolderTest;
 void holds(int rounds, const std::function<void()>& property) {
   const rc::detail::TestParams settings{.seed = std::hash<std::string>{}(test_seed()), .maxSuccess = rounds * effort()};
   rc::detail::TestListenerAdapter silent;
-  const auto result = rc::detail::checkTestable([&] { property(); }, rc::detail::TestMetadata{}, settings, silent);
+  const auto result = rc::detail::checkTestable([&] { property(); }, rc::detail::TestMetadata{}, settings, silent,
+                                                std::unordered_map<std::string, rc::detail::Reproduce>{});
   std::ostringstream words;
   rc::detail::printResultMessage(result, words);
   EXPECT_TRUE(result.is<rc::detail::SuccessResult>())
