@@ -112,6 +112,7 @@ AgentLaunch::AgentLaunch(const Plugin& plugin, const Turn& turn) : logins_(login
              .readable = program_files(program, spawn["companions"].texts()),
              .hidden = turn.hidden,
              .network = turn.options.at("network") == "true"};
+  if (fs::exists(places_.installation / "bin/opsmith")) places_.command = "bin/opsmith";
   for (const auto& path : split(turn.options.at("read"), ':')) places_.readable.emplace_back(path);
 
   command_ = {.argv = {program}, .directory = inside::scratch};
@@ -143,7 +144,8 @@ void AgentLaunch::set_environment(const Document& spawn, const Turn& turn, const
     const auto file = environment_variable(name);
     if (file && fs::is_regular_file(*file)) places_.readable.emplace_back(environment[name] = fs::canonical(*file));
   }
-  Strings path{turn.sandbox == SandboxKind::none ? places_.installation.string() : inside::tools};
+  const fs::path own_folder = (places_.installation / places_.command).parent_path();
+  Strings path{turn.sandbox == SandboxKind::none ? own_folder.string() : inside::tools};
   for (const std::string& name : spawn["interpreters"].texts()) {
     const auto found = find_program(name);
     if (found) path.push_back(places_.readable.emplace_back(fs::canonical(*found)).parent_path());

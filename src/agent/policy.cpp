@@ -39,9 +39,9 @@ SandboxPolicy agent_policy(const AgentPlaces& places) {
   cover_hidden(policy, first_readable, places.hidden);
 
   if (!places.installation.empty()) {
-    for (const char* file : {"opsmith", "lib/opsmith/libopsmith.so"}) {
-      add(places.installation / file, fs::path(inside::tools) / file, Access::read);
-    }
+    const fs::path library = "lib/opsmith/libopsmith.so";
+    add(places.installation / places.command, fs::path(inside::tools) / "opsmith", Access::read);
+    add(places.installation / library, inside::tools / library, Access::read);
   }
   add(places.socket_folder, inside::socket_folder, Access::read);
   add(places.scratch, inside::scratch, Access::write);

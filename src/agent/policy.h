@@ -22,7 +22,8 @@ struct AgentPlaces {
   fs::path temporary;
   fs::path accounts;  ///< stands in for /etc/passwd
   fs::path socket_folder;
-  fs::path installation;           ///< the folder of the opsmith binary, for `opsmith check`
+  fs::path installation;           ///< the build tree or the prefix, for `opsmith check`
+  fs::path command = "opsmith";    ///< inside it
   std::vector<fs::path> readable;  ///< the agent's own program, and what the user adds
   std::vector<fs::path> hidden;    ///< stay unseen even if they lie in a system folder or a readable one
   bool network = true;
