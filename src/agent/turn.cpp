@@ -194,6 +194,8 @@ class TurnTaker {
     for (int failures = 1;; ++failures) {
       pacer_.wait_to_try();
       Envelope envelope = run_once();
+      // A scheduler signals all of a job's processes, perhaps the agent first. That is no failure of the agent's.
+      if (envelope.outcome == TurnOutcome::failed) interruptible_sleep(0.1);
       if (envelope.outcome != TurnOutcome::unavailable && envelope.outcome != TurnOutcome::rejected) return envelope;
       if (!turn_.resumed) renew_scratch();
       const double wait = retry_wait(envelope, failures, turn_.options);

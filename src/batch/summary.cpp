@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "batch/stored.h"
 #include "util/json.h"
 
 namespace opsmith::batch {
@@ -11,21 +12,25 @@ OPSMITH_DEFINE_JSON_ENUM(Outcome, "NOT_STARTED", "RUNNING", "INTERRUPTED", "WAIT
 OPSMITH_DEFINE_JSON_ENUM(Step, "run", "resume", "reverify", "keep")
 OPSMITH_DEFINE_JSON_ENUM(Regression::Kind, "verdict", "speed", "cost")
 OPSMITH_DEFINE_JSON(OpRow, name, status, workspace, modes, target, reason, step, step_why, passed, us, ratio,
-                    share_of_ceiling, hardware, spawns, dollars, seconds, dollars_tonight)
+                    share_of_ceiling, hardware, cases, spawns, dollars, seconds, dollars_tonight)
 OPSMITH_DEFINE_JSON(Regression, name, kind, before, now, detail)
 OPSMITH_DEFINE_JSON(LaneRow, address, parked, measurements, busy_seconds)
 OPSMITH_DEFINE_JSON(Totals, ops, passed, failed, waiting, running, unfinished, dollars, seconds)
 OPSMITH_DEFINE_JSON(BatchSummary, format, name, night, started, updated, running, stop, seconds_left, totals,
-                    regressions, lanes, ops)
+                    regressions, lanes, queued, held, ops)
+
+Exit BatchSummary::exit() const {
+  if (totals.unfinished + totals.running > 0) return Exit::surroundings;
+  if (totals.failed > 0) return Exit::refused;
+  return totals.waiting > 0 ? Exit::waiting : Exit::ok;
+}
 
 fs::path lock_file(const fs::path& dir) { return dir / ".opsmith-batch-lock"; }
 
 bool is_batch_folder(const fs::path& dir) { return fs::exists(dir / BatchSummary::file_name); }
 
 BatchSummary read_summary(const fs::path& file) {
-  const Json stored = read_json(file);
-  require_format(stored, 1, file);
-  auto summary = json_as<BatchSummary>(stored, file);
+  auto summary = read_stored<BatchSummary>(file);
   for (const OpRow& op : summary.ops) {
     const fs::path workspace = op.workspace;
     if (workspace.is_absolute() || std::ranges::count(workspace, fs::path("..")) > 0)
@@ -38,7 +43,12 @@ BatchSummary load_summary(const fs::path& dir) {
   // The lock is tested first: a dispatcher that ends in between has written its last summary by then.
   const bool alive = fs::exists(lock_file(dir)) && !FileLock::try_lock(lock_file(dir), FileLock::Kind::shared);
   BatchSummary summary = read_summary(dir / BatchSummary::file_name);
-  if (alive || !summary.running) return summary;
+  if (!alive) mark_killed(summary);
+  return summary;
+}
+
+void mark_killed(BatchSummary& summary) {
+  if (!summary.running) return;
   summary.running = false;
   summary.stop = "the dispatcher was killed";
   summary.seconds_left.reset();
@@ -46,7 +56,6 @@ BatchSummary load_summary(const fs::path& dir) {
     if (op.status == Outcome::running) op.status = Outcome::interrupted;
   }
   summary.totals.unfinished += std::exchange(summary.totals.running, 0);
-  return summary;
 }
 
 Totals count(const std::vector<OpRow>& ops) {

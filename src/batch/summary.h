@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "util/error.h"
 #include "util/files.h"
 #include "util/json_fwd.h"
 #include "util/text.h"
@@ -34,11 +35,15 @@ struct OpRow {
   std::optional<double> us;
   std::optional<double> ratio;             ///< the baseline's time over the kernel's
   std::optional<double> share_of_ceiling;  ///< 1 is the ceiling, and the rest is the gap
-  std::string hardware;                    ///< what `us` was measured on; times compare only where it is equal
+  std::string hardware;                    ///< what `us` was measured on
+  std::string cases;                       ///< a hash of what it timed; times compare only where both are equal
   int spawns = 0;                          ///< these three are of the workspace's whole life
   double dollars = 0;
   double seconds = 0;
   double dollars_tonight = 0;
+
+  bool is_judged() const { return status >= Outcome::pass; }
+  bool is_unfinished() const { return status == Outcome::not_started || status == Outcome::interrupted; }
 };
 OPSMITH_DECLARE_JSON(OpRow);
 
@@ -88,7 +93,12 @@ struct BatchSummary {
   Totals totals;
   std::vector<Regression> regressions;
   std::vector<LaneRow> lanes;
+  size_t queued = 0;       ///< measurements that wait for a lane
+  size_t held = 0;         ///< turns that wait for dollars or for a rate limit
   std::vector<OpRow> ops;  ///< in the order of the batch file
+
+  /// Work that is left comes before a failure, and that before a question.
+  Exit exit() const;
 };
 OPSMITH_DECLARE_JSON(BatchSummary);
 
@@ -102,6 +112,9 @@ BatchSummary read_summary(const fs::path& file);
 
 /// Reads DIR/summary.json. If its dispatcher was killed, what was running reads as interrupted.
 BatchSummary load_summary(const fs::path& dir);
+
+/// Makes the last summary of a killed process say so.
+void mark_killed(BatchSummary& summary);
 
 /// Everything but the seconds.
 Totals count(const std::vector<OpRow>& ops);

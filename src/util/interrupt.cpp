@@ -11,23 +11,31 @@
 #include <vector>
 
 #include "util/clock.h"
+#include "util/halt.h"
 
 namespace opsmith {
 namespace {
 
 std::atomic<bool> was_interrupted{false};
-// Never read, so once written it wakes every waiting thread.
+// Only end_halt reads it, so once written it wakes every waiting thread.
 int interrupt_event = -1;
 
-void note_interrupt(int /*signal*/) {
+void note_interrupt(int /*signal*/) { halt_work(); }
+
+}  // namespace
+
+void halt_work() {
   was_interrupted = true;
   eventfd_write(interrupt_event, 1);
 }
 
-}  // namespace
+void end_halt() {
+  eventfd_t count = 0;
+  if (was_interrupted.exchange(false)) eventfd_read(interrupt_event, &count);
+}
 
 void install_interrupt_handler() {
-  interrupt_event = eventfd(0, EFD_CLOEXEC);
+  interrupt_event = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
     struct sigaction action{};
     sigaction(number, nullptr, &action);

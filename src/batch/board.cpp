@@ -1,0 +1,61 @@
+#include "batch/board.h"
+
+#include <algorithm>
+
+namespace opsmith::batch {
+
+void Board::Mean::add(double value) {
+  sum += value;
+  ++count;
+}
+
+std::optional<double> Board::Mean::value() const { return count > 0 ? std::optional(sum / count) : std::nullopt; }
+
+Board::Board(const std::vector<Decision>& plan, const Night& night, int jobs) : jobs_(jobs) {
+  for (const Decision& decision : plan)
+    places_.push_back({decision.row, decision.uses_agents(), decision.step == Step::keep});
+  for (const auto& [name, row] : night.before) {
+    if (row.seconds > 0) earlier_runs_.add(row.seconds);
+  }
+}
+
+void Board::post(size_t index, const OpRow& row) {
+  const std::scoped_lock held(mutex_);
+  Place& place = places_[index];
+  place.row = row;
+  place.posted = {};
+  place.is_done = row.status != Outcome::running;
+  if (!place.is_done && !place.at_work) place.at_work.emplace();
+  if (place.at_work && row.is_judged() && row.status != Outcome::error)
+    (place.uses_agents ? runs_ : checks_).add(place.at_work->seconds());
+}
+
+std::vector<OpRow> Board::rows() const {
+  const std::scoped_lock held(mutex_);
+  std::vector<OpRow> rows;
+  rows.reserve(places_.size());
+  for (const Place& place : places_) {
+    OpRow& row = rows.emplace_back(place.row);
+    if (row.status == Outcome::running && place.uses_agents) row.seconds += place.posted.seconds();
+  }
+  return rows;
+}
+
+std::optional<double> Board::seconds_left() const {
+  const std::scoped_lock held(mutex_);
+  double sum = 0;
+  double longest = 0;
+  for (const Place& place : places_) {
+    if (place.is_done) continue;
+    auto usual = place.uses_agents ? runs_.value() : checks_.value();
+    if (!usual && place.uses_agents) usual = earlier_runs_.value();
+    if (!usual) return std::nullopt;
+    // One that has overrun is not done either.
+    const double left = std::max(*usual - (place.at_work ? place.at_work->seconds() : 0), *usual / 10);
+    sum += left;
+    longest = std::max(longest, left);
+  }
+  return std::max(sum / jobs_, longest);
+}
+
+}  // namespace opsmith::batch
