@@ -3,6 +3,6 @@ defaults: {mode: port, target: cpu, backend: replay}
 jobs: 4
 lanes: [local]
 ops:
-  - {op: rmsnorm, mode: "port,optimize", priority: 1, options: {from: rmsnorm/recording}}
+  - {op: rmsnorm, priority: 1, options: {from: rmsnorm/recording}}
   - {op: softmax, options: {from: softmax/recording}}
   - {op: gelu, options: {from: gelu/recording}}
