@@ -19,10 +19,12 @@ namespace opsmith::kb {
 namespace {
 
 /// A part of the file's name, so releases that index or parse differently never share one.
-constexpr const char* index_format = "1";
+constexpr const char* index_format = "2";
 constexpr size_t most_query_words = 64;
-/// A row's number ends in its lesson's status, which spares a look-up for each match.
-constexpr int64_t status_count = 4;
+/// A row's number ends in its lesson's group, which spares a look-up for each match.
+constexpr int64_t group_count = 8;
+
+int64_t group_of(LessonStatus status, bool bundled) { return 2 * static_cast<int64_t>(status) + (bundled ? 1 : 0); }
 
 /// Words that only filter, such as target_cpu. A lesson that names none of a kind gets target_any.
 Strings fit_words(const std::string& kind, const Strings& names) {
@@ -120,12 +122,13 @@ class Index {
   std::vector<Lesson> search(const Query& query) const {
     const std::string expression = match_expression(query);
     if (expression.empty()) return {};
-    std::array<size_t, status_count> room{};
-    for (const LessonStatus status : query.statuses) room.at(static_cast<size_t>(status)) = query.limit;
+    std::array<size_t, group_count> room{};
+    for (const LessonStatus status : query.statuses)
+      room.at(group_of(status, false)) = room.at(group_of(status, true)) = query.limit;
     std::vector<Lesson> lessons;
     database_.run("SELECT rowid FROM lessons WHERE lessons MATCH ? ORDER BY bm25(lessons, 2, 4, 2, 1, 0)", {expression},
                   [&](const Database::Row& match) {
-                    size_t& left = room.at(static_cast<size_t>(match.integer(0) % status_count));
+                    size_t& left = room.at(static_cast<size_t>(match.integer(0) % group_count));
                     if (left == 0) return;
                     --left;
                     database_.run("SELECT json FROM lessons WHERE rowid = ?", {match.integer(0)},
@@ -188,14 +191,14 @@ class Index {
     });
     int64_t number = 0;
     database_.run("SELECT rowid FROM lessons ORDER BY rowid DESC LIMIT 1", {},
-                  [&](const Database::Row& row) { number = row.integer(0) / status_count; });
+                  [&](const Database::Row& row) { number = row.integer(0) / group_count; });
     for (const IndexedFile& file : files) insert(file, ++number);
     // Each word is then looked up in one tree, and not in a dozen.
     if (files.size() > many) database_.run("INSERT INTO lessons (lessons) VALUES ('optimize')");
   }
 
   void insert(const IndexedFile& file, int64_t number) const {
-    const int64_t row = file.lesson ? number * status_count + static_cast<int64_t>(file.lesson->status) : 0;
+    const int64_t row = file.lesson ? number * group_count + group_of(file.lesson->status, file.lesson->bundled) : 0;
     database_.run("INSERT INTO files VALUES (?, ?, ?)", {file.id, static_cast<int64_t>(file.stamp), row});
     if (!file.problem.empty()) database_.run("INSERT INTO problems VALUES (?, ?)", {file.id, file.problem});
     if (!file.lesson) return;

@@ -16,7 +16,7 @@ struct Query {
   std::string op_class;  ///< likewise
   Strings codes;         ///< likewise, by the reason codes among their symptoms
   std::vector<LessonStatus> statuses{LessonStatus::promoted, LessonStatus::candidate};
-  size_t limit = 10;  ///< for each status
+  size_t limit = 10;  ///< for each status, of bundled lessons and of the user's own
   /// False spares a look at every file, unless a folder has changed. Words that were edited in place may then be
   /// missed, though a lesson that is returned is always current.
   bool thorough = true;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "knowledge/words.h"
@@ -11,7 +12,8 @@ namespace opsmith::kb {
 namespace {
 
 constexpr size_t max_shown_bytes = 1600;
-/// Of a brief's places, each status is sure of this many: a candidate that is never shown can never be proved.
+/// Candidates, the user's promoted lessons and the bundled ones are each sure of this many places. A candidate that is
+/// never shown can never be proved, and a promotion must not make a lesson harder to find.
 constexpr size_t sure_places = 2;
 
 bool is_cause(const Verdict& gate) { return gate.refuses() && gate.reason != Verdict::no_evidence; }
@@ -20,12 +22,22 @@ bool is_cause(const Verdict& gate) { return gate.refuses() && gate.reason != Ver
 std::string without_figures(const std::string& detail) {
   std::string kept;
   for (const std::string& line : split(detail, '\n')) {
-    for (const std::string& word : split(line, ' ')) {
-      if (!matches_any({"*=[0-9]*", "*[0-9].[0-9]*", "*[0-9]e[-+][0-9]*", "*\\[[0-9]*", "*[0-9]]*", "0x*"}, word))
+    for (const std::string& written : split(line, ' ')) {
+      const std::string word = matches_any({"*=[0-9]*"}, written) ? written.substr(0, written.find('=')) : written;
+      if (!matches_any({"*[0-9].[0-9]*", "*[0-9]e[-+][0-9]*", "*\\[[0-9]*", "*[0-9]]*", "0x*"}, word))
         kept += word + " ";
     }
   }
   return kept;
+}
+
+/// Lost digits and a wrong formula fail in the same words, and differ only in their figures.
+std::string size_of_error(const PrecisionReport& precision) {
+  double worst = 0;
+  for (const PrecisionCase& each : precision.cases) {
+    if (each.status == Status::fail) worst = std::max(worst, each.mean_error);
+  }
+  return worst == 0 ? "" : worst < 0.01 ? "small_error" : "large_error";
 }
 
 Query query_for(const Situation& situation) {
@@ -37,6 +49,7 @@ Query query_for(const Situation& situation) {
   parts.push_back(op.op_class);
   if (situation.direction == Direction::gradient) parts.emplace_back("gradient");
   if (verdict && !verdict->correct()) {
+    parts.push_back(size_of_error(verdict->precision));
     for (const auto& [name, gate] : verdict->gates) {
       if (is_cause(gate)) parts.push_back(without_figures(head(gate.detail, 1500)));
     }
@@ -57,9 +70,11 @@ std::vector<Lesson> within_budget(const std::vector<Lesson>& ranked) {
     const size_t size = brief_text(ranked[index]).size();
     if (chosen.size() < brief_lessons && bytes + size <= brief_bytes && chosen.insert(index).second) bytes += size;
   };
-  std::map<LessonStatus, size_t> seen;
+  std::map<std::pair<LessonStatus, bool>, size_t> seen;
   for (size_t index = 0; index < ranked.size(); ++index) {
-    if (++seen[ranked[index].status] <= sure_places) choose(index);
+    const Lesson& lesson = ranked[index];
+    if (++seen[{lesson.status, lesson.bundled && lesson.status == LessonStatus::promoted}] <= sure_places)
+      choose(index);
   }
   for (size_t index = 0; index < ranked.size(); ++index) choose(index);
   std::vector<Lesson> lessons;

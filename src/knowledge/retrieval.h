@@ -9,8 +9,8 @@
 namespace opsmith::kb {
 
 /// The most lessons in a brief, and the most bytes of them together.
-inline constexpr size_t brief_lessons = 5;
-inline constexpr size_t brief_bytes = 5000;
+inline constexpr size_t brief_lessons = 6;
+inline constexpr size_t brief_bytes = 6000;
 
 /// What an agent faces.
 struct Situation {

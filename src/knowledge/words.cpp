@@ -71,7 +71,8 @@ Strings without_repeats(Strings words) {
 /// Enough to let "loads", "loaded" and "loading" meet.
 std::string without_ending(std::string word) {
   for (const std::string_view ending : {"ing", "ed", "s", "e"}) {
-    if (word.size() > ending.size() + 2 && word.ends_with(ending)) word.resize(word.size() - ending.size());
+    if (word.size() > ending.size() + 2 && word.ends_with(ending) && !word.ends_with("ss"))
+      word.resize(word.size() - ending.size());
   }
   return word;
 }
