@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "gates/registry.h"
 #include "measure/lane.h"
+#include "plugin/mode.h"
 #include "util/json.h"
 #include "util/paths.h"
 
@@ -27,7 +28,7 @@ Verification check_without_engine(const fs::path& scratch) {
   auto waiting = json_as<WaitingTurn>(stored, file);
   Request& request = waiting.request;
   request.kernel = freeze_kernel(scratch);
-  const GateRegistry gates(waiting.mode, request.target);
+  const GateRegistry gates(load_kernel_mode(waiting.mode).name, request.target);
   return gates.judge(parse_operator(request.op_files, request.op_origin), request.kernel,
                      Lane(waiting.lane).measure(request));
 }

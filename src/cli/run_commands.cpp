@@ -44,7 +44,8 @@ RunRequest run_request(const Arguments& arguments) {
                      .kernel = arguments.text("--kernel"),
                      .hw = arguments.text("--hw"),
                      .threads = arguments.positive_integer("--threads").value_or(0),
-                     .settings = run_settings(arguments)};
+                     .settings = run_settings(arguments),
+                     .study = {arguments.text("--source"), arguments.texts("--public"), arguments.text("--topic")}};
   for (const std::string& mode : split(arguments.text("--mode"), ',')) request.modes.emplace_back(trim(mode));
   for (const std::string& pair : arguments.texts("--workflow")) {
     const size_t equals = pair.find('=');
@@ -89,7 +90,8 @@ Exit finalize_workspace(const Arguments& arguments) {
   if (exit == Exit::ok || exit == Exit::refused) return exit;
   // The run has not ended: what counts is whether every phase has a kernel to show.
   const bool complete = std::ranges::all_of(summary.phases, [&](const PhaseSummary& phase) {
-    const auto best = std::ranges::find(phase.attempts, phase.best.value_or(-1), &AttemptSummary::id);
+    if (!phase.best) return phase.status == Standing::pass;
+    const auto best = std::ranges::find(phase.attempts, *phase.best, &AttemptSummary::id);
     return phase.kernel && (!summary.require_speed || best->score->status == Status::pass);
   });
   return complete ? Exit::ok : Exit::refused;
@@ -109,6 +111,9 @@ std::vector<Command> run_commands() {
                           {"--workflow", "MODE=FILE", "A workflow in place of a mode's own", many},
                           {"--hw", "PROFILE", "The hardware profile for the ceiling"},
                           {"--threads", "N", "The cores that a kernel may use"},
+                          {"--source", "DIR", "For a mode that delivers lessons: the module to read"},
+                          {"--public", "DIR", "With --source: headers that anyone may use", many},
+                          {"--topic", "NAME", "With --source: which of the mode's topics to study"},
                           {"--plan", "", "Show what would run, and change nothing", flag}}),
        run_operator},
       {"resume", "Go on with a run that was interrupted, is waiting, or gets a larger budget",

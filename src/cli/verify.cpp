@@ -33,7 +33,7 @@ void log_time_spent(const Evidence& evidence) {
 
 Exit run_verify(const Arguments& arguments) {
   const Operator op = load_operator(arguments.text("OP"));
-  const Mode mode = load_mode(arguments.text("--mode", "port"));
+  const Mode mode = load_kernel_mode(arguments.text("--mode", "port"));
   const Request request = verify_request(arguments, op, mode);
   const GateRegistry gates(mode.name, request.target);
   const Evidence evidence = Lane(arguments.text("--lane", "local")).measure(request);

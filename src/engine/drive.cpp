@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "engine/lessons.h"
 #include "engine/phase.h"
+#include "engine/study.h"
 #include "util/interrupt.h"
 #include "util/log.h"
 
@@ -10,13 +12,17 @@ namespace opsmith {
 namespace {
 
 void perform(const Phase& phase, Action action, bool prepared) {
+  if (phase.study()) return perform_study(phase, action);
   switch (action) {
     case Action::route: break;
     case Action::reference:
       if (!prepared) phase.measure(phase.request(Depth::prepare));
       break;
     case Action::baseline: measure_start(phase); break;
-    case Action::measure: measure_round(phase); break;
+    case Action::measure:
+      measure_round(phase);
+      learn_from_round(phase);
+      break;
     case Action::finalize: deliver_best(phase); break;
     case Action::archive: archive_delivery(phase); break;
   }
@@ -68,7 +74,7 @@ void drive_phase(const Phase& phase, const Workflow& workflow, bool prepared) {
     if (!do_state(phase, state, prepared)) return;
     leave_state(phase, workflow, state);
   }
-  const bool accepted = workflow.state(history.state).accepts && history.delivered;
+  const bool accepted = workflow.state(history.state).accepts && (history.delivered || has_delivered_lessons(phase));
   phase.record({.event = Event::Kind::phase_ended, .why = accepted ? "accepted" : "refused", .accepted = accepted});
 }
 

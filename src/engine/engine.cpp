@@ -32,7 +32,7 @@ std::set<Direction> prepare_references(const Plan& plan, const std::string& seed
   std::set<Direction> prepared;
   for (const NewPhase& phase : plan.phases) {
     const Direction direction = job.phases[phase.number - 1].direction;
-    if (!prepared.insert(direction).second) continue;
+    if (phase.mode.delivers_lessons || !prepared.insert(direction).second) continue;
     log::info("{}: preparing the {} truth", job.op, Json(direction).get<std::string>());
     try {
       host.measure(job, job_request(job, plan.op, direction, seed));

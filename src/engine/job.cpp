@@ -7,7 +7,8 @@
 namespace opsmith {
 
 OPSMITH_DEFINE_JSON(Budget, spawns, dollars, hours)
-OPSMITH_DEFINE_JSON(PlannedPhase, mode, direction)
+OPSMITH_DEFINE_JSON(Study, source, public_folders, topic)
+OPSMITH_DEFINE_JSON(PlannedPhase, mode, direction, study)
 OPSMITH_DEFINE_JSON(Job, format, op, op_sha256, kernel_sha256, target, phases, hw, lane, threads, sandbox, roster,
                     budget, archive, require_speed, plugins)
 

@@ -21,9 +21,18 @@ struct Budget {
 };
 OPSMITH_DECLARE_JSON(Budget);
 
+/// What a mode that delivers lessons reads.
+struct Study {
+  std::string source;
+  Strings public_folders;
+  std::string topic;  ///< empty: the mode's first
+};
+OPSMITH_DECLARE_JSON(Study);
+
 struct PlannedPhase {
   std::string mode;
   Direction direction = Direction::forward;
+  std::optional<Study> study;  ///< such a phase has no kernel, and never a best attempt
 };
 OPSMITH_DECLARE_JSON(PlannedPhase);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/lessons.h"
 #include "engine/phase.h"
 #include "engine/pins.h"
 #include "engine/search.h"
@@ -36,7 +37,9 @@ class Examiner {
     const Verification verification = phase_.gates.judge(phase_.op, kernel, evidence);
 
     const fs::path folder = phase_.folder_of(attempt);
-    const std::string evidence_text = dump_json(evidence, 1) + "\n";
+    Json record = evidence;
+    record["lessons_shown"] = lessons_shown(phase_, attempt);
+    const std::string evidence_text = dump_json(record, 1) + "\n";
     save_file(folder / stored::build_log, evidence.build ? evidence.build->log : "");
     save_file(folder / stored::evidence, evidence_text);
     write_json(folder / stored::verification, verification);

@@ -26,6 +26,7 @@ struct Phase {
   const GateRegistry gates;
 
   const PhaseHistory& history() const { return workspace.history.phases[number - 1]; }
+  const std::optional<Study>& study() const { return workspace.job.phases[number - 1].study; }
   fs::path folder_of(int attempt) const { return workspace.attempt_folder(number, attempt); }
   /// An InputError if the files are not the ones that the journal saw.
   FileTree kernel_of(int attempt) const;

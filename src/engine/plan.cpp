@@ -7,7 +7,9 @@
 #include "agent/brief.h"
 #include "engine/archive.h"
 #include "engine/pins.h"
+#include "engine/study.h"
 #include "gates/registry.h"
+#include "knowledge/scan.h"
 #include "measure/lane.h"
 
 namespace opsmith {
@@ -27,6 +29,17 @@ bool is_same_subject(const Job& a, const Job& b) {
   return a.op_sha256 == b.op_sha256 && a.target == b.target && a.hw == b.hw && a.threads == b.threads;
 }
 
+/// Whether `job` last read what a request names, if that names anything.
+bool has_studied(const Job& job, const Study& wanted) {
+  Study last;
+  for (const PlannedPhase& phase : job.phases) last = phase.study.value_or(last);
+  const auto is_same = [](const std::string& had, const std::string& path) {
+    return had == fs::weakly_canonical(path);
+  };
+  return wanted.source.empty() || (is_same(last.source, wanted.source) && last.topic == wanted.topic &&
+                                   std::ranges::equal(last.public_folders, wanted.public_folders, is_same));
+}
+
 /// The same command finds its workspace again, and any other gets a new one.
 fs::path default_workspace(const Job& job, const RunRequest& request) {
   const Roster roster = choose_roster(request.settings.agents);
@@ -36,7 +49,7 @@ fs::path default_workspace(const Job& job, const RunRequest& request) {
     if (!Workspace::exists(root)) return root;
     const Job other = Workspace::open(root).job;
     if (is_same_subject(job, other) && other.kernel_sha256 == job.kernel_sha256 && other.modes() == request.modes &&
-        other.roster.usual == roster.usual && other.roster.roles == roster.roles) {
+        other.roster.usual == roster.usual && other.roster.roles == roster.roles && has_studied(other, request.study)) {
       return root;
     }
   }
@@ -68,12 +81,14 @@ Workspace existing_workspace(const fs::path& root, const Job& wanted, const Amen
 }
 
 /// The modes of the request that the workspace does not have yet.
-Strings modes_to_add(const Workspace& workspace, const Strings& wanted, const std::string& kernel_sha256) {
+Strings modes_to_add(const Workspace& workspace, const RunRequest& request, const std::string& kernel_sha256) {
+  const Strings& wanted = request.modes;
   const Strings had = workspace.job.modes();
   if (had.empty()) return wanted;
   if (kernel_sha256.empty() || kernel_sha256 == workspace.job.kernel_sha256) {
-    if (list_starts_with(had, wanted) || list_ends_with(had, wanted)) return {};
-    if (list_starts_with(wanted, had)) return {wanted.begin() + std::ssize(had), wanted.end()};
+    if ((list_starts_with(had, wanted) || list_ends_with(had, wanted)) && has_studied(workspace.job, request.study))
+      return {};
+    if (wanted != had && list_starts_with(wanted, had)) return {wanted.begin() + std::ssize(had), wanted.end()};
   }
   const Standing standing = summarize(workspace, false).status;
   if (standing != Standing::pass && standing != Standing::below_threshold) {
@@ -92,7 +107,8 @@ void add_phase(Plan& plan, const RunRequest& request, const std::string& name, s
   const Direction direction =
       mode.direction.value_or(job.phases.empty() ? Direction::forward : job.phases.back().direction);
   plan.op.signature(direction);
-  const bool follows = std::ranges::count(job.phases, direction, &PlannedPhase::direction) > 0;
+  const bool follows = std::ranges::any_of(
+      job.phases, [&](const PlannedPhase& earlier) { return earlier.direction == direction && !earlier.study; });
   const bool has_own = direction == Direction::forward && !plan.op.starting_kernel().empty();
   if (mode.needs_kernel && !kernel && !follows && !has_own) {
     throw InputError({plan.op.origin}, fmt::format("{} needs a kernel to start from: give --kernel, put one in the "
@@ -104,6 +120,7 @@ void add_phase(Plan& plan, const RunRequest& request, const std::string& name, s
   const Workflow workflow = Workflow::parse(text, file);
   check_workflow(workflow, mode, gate_names(name, job.target));
   job.phases.push_back({name, direction});
+  if (mode.delivers_lessons) job.phases.back().study = checked_study(request.study, mode);
   plan.phases.push_back({static_cast<int>(job.phases.size()), mode, text, workflow, std::move(kernel)});
 }
 
@@ -119,6 +136,11 @@ Plan make_plan(const RunRequest& request) {
     if (std::ranges::count(request.modes, mode) == 0)
       throw InputError("--workflow: " + unknown_name("mode", mode, request.modes));
   }
+  const Study& study = request.study;
+  if ((!study.source.empty() || !study.public_folders.empty() || !study.topic.empty()) &&
+      std::ranges::none_of(request.modes, [](const std::string& mode) { return load_mode(mode).delivers_lessons; }))
+    throw InputError(
+        "--source, --public and --topic are for a mode that delivers lessons. A port's source is in op.yaml");
   std::optional<FileTree> kernel;
   if (!request.kernel.empty()) kernel = read_tree(request.kernel);
 
@@ -132,10 +154,12 @@ Plan make_plan(const RunRequest& request) {
   plan.workspace = Workspace::exists(root) ? existing_workspace(root, job, request.settings)
                                            : new_workspace(root, job, request.settings);
   plan.earlier_phases = plan.workspace.job.phases.size();
-  const Strings added = modes_to_add(plan.workspace, request.modes, job.kernel_sha256);
+  const Strings added = modes_to_add(plan.workspace, request, job.kernel_sha256);
   if (added.size() < request.modes.size()) kernel.reset();
   if (kernel) plan.workspace.job.kernel_sha256 = job.kernel_sha256;
-  for (const std::string& mode : added) add_phase(plan, request, mode, std::exchange(kernel, std::nullopt));
+  for (const std::string& mode : added)
+    add_phase(plan, request, mode,
+              load_mode(mode).delivers_lessons ? std::nullopt : std::exchange(kernel, std::nullopt));
   pin_new_plugins(plan.workspace.job);
   return plan;
 }
@@ -174,6 +198,7 @@ void check_workflow(const Workflow& workflow, const Mode& mode, const Strings& g
 }
 
 Strings gate_names(const std::string& mode, const std::string& target) {
+  if (load_mode(mode).delivers_lessons) return kb::scan_rules();
   const GateRegistry registry(mode, target);
   Strings names;
   for (const Gate& gate : registry.gates()) names.push_back(gate.name);

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <atomic>
 
+#include "engine/lessons.h"
 #include "engine/phase.h"
 #include "engine/pins.h"
 #include "engine/search.h"
+#include "engine/study.h"
 #include "engine/turn_request.h"
 #include "util/json.h"
 #include "util/parallel.h"
@@ -79,6 +81,8 @@ bool play_turn(const Phase& phase, const Spawn& spawn, const Attempt& attempt, c
     phase.record(event);
     throw;
   }
+  if (phase.study()) result = seal_turn(request, result);
+  note_handoff(phase, attempt.id, result.handoff);
   const Envelope& envelope = result.envelope;
   event.cost = cost_of(envelope.usage, envelope.seconds);
   event.why = head(envelope.text, max_summary_bytes);
@@ -86,7 +90,7 @@ bool play_turn(const Phase& phase, const Spawn& spawn, const Attempt& attempt, c
     event.event = Event::Kind::agent_waiting;
   } else if (envelope.outcome == Envelope::Outcome::exhausted) {
     event.event = Event::Kind::attempt_withdrawn;
-    fs::remove_all(request.folder);
+    for (const fs::path& folder : {request.folder, phase.folder_of(attempt.id)}) fs::remove_all(folder);
     if (!spawn.free) phase.say(fmt::format("attempt {} is withdrawn: {}", attempt.id, event.why));
   } else {
     event.submission = submission_of(request, result);

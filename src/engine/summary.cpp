@@ -21,6 +21,7 @@ namespace {
 
 Standing standing_of(const PhaseHistory& phase, bool running) {
   if (!phase.accepted) return running ? Standing::running : phase.question ? Standing::waiting : Standing::interrupted;
+  if (*phase.accepted && !phase.best) return Standing::pass;  // it delivered lessons
   if (!*phase.accepted || !phase.delivered) return Standing::fail;
   return phase.attempts.at(*phase.delivered).score->status == Status::pass ? Standing::pass : Standing::below_threshold;
 }
@@ -31,7 +32,7 @@ Standing standing_of(const std::vector<PhaseSummary>& phases, bool running) {
   for (const PhaseSummary& phase : phases) {
     if (phase.status == Standing::not_started) return running ? Standing::running : Standing::interrupted;
     if (phase.status != Standing::pass && phase.status != Standing::below_threshold) return phase.status;
-    latest[phase.direction] = phase.status;
+    if (phase.best) latest[phase.direction] = phase.status;
   }
   const bool slow = std::ranges::any_of(latest, [](const auto& entry) { return entry.second != Standing::pass; });
   return slow ? Standing::below_threshold : Standing::pass;

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include "engine/lessons.h"
+#include "engine/study.h"
 #include "engine/summary.h"
+#include "knowledge/shelves.h"
 
 namespace opsmith {
 namespace {
@@ -30,7 +33,7 @@ std::string notice_for(const PhaseHistory& history) {
   for (const Round& round : history.rounds) {
     if (!round.open && !round.free && !round.attempts.empty()) last = history.leader(round);
   }
-  if (last != nullptr && !last->has_kernel())
+  if (last != nullptr && !last->submission->refusal.empty())
     notices.push_back("The last turn's kernel/ was refused unread: " + last->submission->refusal);
   if (last != nullptr && last->is_repeat())
     notices.emplace_back("The last turn handed in a kernel that had been judged already. Change the files in kernel/.");
@@ -84,14 +87,16 @@ TurnRequest turn_request(const Phase& phase, const Spawn& spawn, const AgentChoi
                       .phase = phase.number,
                       .folder = phase.folder_of(attempt.id),
                       .recording = phase.workspace.root / "recording",
-                      .hidden = {phase.workspace.root},
+                      .hidden = {phase.workspace.root, kb::own_folder()},
                       .sandbox = job.sandbox,
                       .check = quick_check(phase),
                       .lane = job.lane,
                       .hw = job.hw};
   if (job.threads > 0) request.facts.op.threads = job.threads;
   const fs::path brief = phase.mode.brief_file(spawn.brief);
-  request.brief = render_brief(read_file(brief), brief, request.facts);
+  if (phase.study()) make_study_turn(phase, request);
+  request.brief = spawn.free ? render_brief(read_file(brief), brief, request.facts)
+                             : brief_with_lessons(phase, brief, request.facts);
   if (!job.archive.empty()) request.hidden.emplace_back(job.archive);
   const Spend spend = phase.recorder.spend();
   if (job.budget.hours) request.seconds_left = std::max(1.0, (*job.budget.hours - spend.hours) * 3600);

@@ -39,6 +39,7 @@ class Replay {
   SnapshotWriter run(const Registries& registries) && {
     for (const PhaseHistory& phase : workspace_.history.phases) {
       const PlannedPhase& planned = workspace_.job.phases.at(phase.number - 1);
+      if (planned.study) continue;
       const auto registry = registries.find({planned.mode, workspace_.job.target});
       if (registry == registries.end()) {
         throw InputError({workspace_.job_file()},
@@ -101,6 +102,7 @@ class Replay {
 Registries load_registries() {
   Registries registries;
   for (const std::string& mode : keys_of(plugin_folders(PluginKind::mode))) {
+    if (load_mode(mode).delivers_lessons) continue;
     for (const std::string& target : keys_of(plugin_folders(PluginKind::target)))
       registries.try_emplace({mode, target}, mode, target);
   }
@@ -143,6 +145,7 @@ SnapshotWriter capture(const std::vector<Fixture>& fixtures) {
   for (const auto& [names, registry] : registries) probe_gates(names.first, registry, snapshot);
   for (const std::string& mode : keys_of(plugin_folders(PluginKind::mode)))
     probe_routes(mode, Workflow::load(load_mode(mode).workflow), snapshot);
+  probe_scan(snapshot);
   probe_sandbox(snapshot);
   return snapshot;
 }

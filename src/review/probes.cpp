@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "agent/policy.h"
+#include "knowledge/copies.h"
+#include "knowledge/scan.h"
 #include "measure/plan.h"
 #include "util/json.h"
 
@@ -75,6 +77,12 @@ void probe_gates(const std::string& mode, const GateRegistry& registry, Snapshot
   }
   for (const std::string& pattern : target.allowed_symbols)
     snapshot.add(Section::symbols, target.name + "/" + pattern, "allowed");
+}
+
+void probe_scan(SnapshotWriter& snapshot) {
+  for (const auto& [name, value] :
+       {std::pair{"copied_tokens", kb::copied_tokens}, {"run_length", kb::CopyFinder::run_length}})
+    snapshot.add(Section::thresholds, std::string("kb/scan/shape/") + name, fmt::format("{}{}", words::at_most, value));
 }
 
 void probe_cases(const std::string& mode, const Operator& op, Direction direction, SnapshotWriter& snapshot) {

@@ -13,6 +13,9 @@ namespace opsmith::review {
 /// A mode's gates on one target, their thresholds, and what a kernel there may import.
 void probe_gates(const std::string& mode, const GateRegistry& registry, SnapshotWriter& snapshot);
 
+/// The thresholds at which a lesson counts as a copy.
+void probe_scan(SnapshotWriter& snapshot);
+
 /// The trials that a full measurement of `op` would run, with a fixed seed.
 void probe_cases(const std::string& mode, const Operator& op, Direction direction, SnapshotWriter& snapshot);
 
