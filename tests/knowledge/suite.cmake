@@ -1,0 +1,1 @@
+target_sources(${suite} PRIVATE engine/run_fixture.cpp)
