@@ -50,7 +50,7 @@ class Inputs:
         self.write_texts()
         self.run(*self.run_arguments("waiting"), exits=10)
         self.copy("waiting", "decided")
-        self.run("decide", "decided", "deliver")
+        self.run("decide", "decided", "deliver", "--no-resume")
         self.copy("decided", "done")
         self.run("resume", "done")
         self.run("conformance", "capture", "done", "--out", "snapshot.json")
