@@ -6,6 +6,7 @@
 #include <array>
 #include <set>
 
+#include "batch/op_row.h"
 #include "util/json.h"
 #include "util/parallel.h"
 
@@ -33,24 +34,9 @@ std::vector<fs::path> workspaces_of(const fs::path& folder) {
 }
 
 batch::OpRow row_of_workspace(const Workspace& workspace) {
-  const Summary summary = summarize(workspace, workspace.in_use());
-  batch::OpRow row{.status = Json(summary.status).get<batch::Outcome>(),
-                   .modes = workspace.job.modes(),
-                   .target = summary.target,
-                   .reason = summary.question.value_or(summary.problem.value_or("")),
-                   .passed = summary.exit() == Exit::ok,
-                   .spawns = summary.spent.spawns,
-                   .dollars = summary.spent.dollars,
-                   .seconds = summary.spent.hours * 3600,
-                   .dollars_tonight = summary.spent.dollars};
-  for (const PhaseHistory& phase : workspace.history.phases) {
-    if (phase.accepted == false) row.reason = phase.stop_why;
-    if (const Attempt* best = phase.best_attempt()) {
-      row.us = best->score->us;
-      row.ratio = best->score->speedup;
-      row.share_of_ceiling = best->score->share_of_ceiling;
-    }
-  }
+  batch::OpRow row{.modes = workspace.job.modes(), .target = workspace.job.target};
+  batch::fill_row(row, summarize(workspace, workspace.in_use()));
+  row.dollars_tonight = row.dollars;
   return row;
 }
 
