@@ -43,19 +43,20 @@ std::vector<OpRow> Board::rows() const {
 
 std::optional<double> Board::seconds_left() const {
   const std::scoped_lock held(mutex_);
+  const auto a_run = runs_.count > 0 ? runs_.value() : earlier_runs_.value();
   double sum = 0;
   double longest = 0;
   for (const Place& place : places_) {
     if (place.is_done) continue;
-    auto usual = place.uses_agents ? runs_.value() : checks_.value();
-    if (!usual && place.uses_agents) usual = earlier_runs_.value();
-    if (!usual) return std::nullopt;
+    const auto usual = place.uses_agents ? a_run : checks_.value();
+    if (!usual && place.uses_agents) return std::nullopt;
+    if (!usual) continue;  // beside a run, a check takes no time
     // One that has overrun is not done either.
     const double left = std::max(*usual - (place.at_work ? place.at_work->seconds() : 0), *usual / 10);
     sum += left;
     longest = std::max(longest, left);
   }
-  return std::max(sum / jobs_, longest);
+  return sum > 0 ? std::optional(std::max(sum / jobs_, longest)) : std::nullopt;
 }
 
 }  // namespace opsmith::batch

@@ -63,7 +63,7 @@ class SlurmHead {
     }
     if (!stop.empty()) cancel();
     BatchSummary summary = gather(false);
-    if (!stop.empty()) summary.stop = stop;
+    if (!stop.empty() && std::ranges::any_of(summary.ops, &OpRow::is_unfinished)) summary.stop = stop;
     return summary;
   }
 
@@ -88,7 +88,7 @@ class SlurmHead {
   }
 
   /// The summaries are read often. The controller serves a whole cluster, so it is asked ever more rarely.
-  void follow(const Progress& progress) const {
+  void follow(const Progress& progress) {
     const Stopwatch followed;
     Stopwatch answered;
     for (Stopwatch asked; !commission_.night.is_past_deadline();
@@ -114,12 +114,22 @@ class SlurmHead {
       std::this_thread::sleep_for(std::chrono::milliseconds(300));
   }
 
-  BatchSummary gather(bool still_queued) const {
+  /// It may not be written yet, and over NFS a file that was just replaced can fail to open.
+  BatchSummary latest_summary(int task) {
+    BatchSummary& known = summaries_.emplace(task, BatchSummary{.running = true}).first->second;
+    try {
+      known = read_summary(task_summary_file(dir_, task));
+    } catch (const Error& error) {
+      log::debug("{}", error.what());
+    }
+    return known;
+  }
+
+  BatchSummary gather(bool still_queued) {
     BatchSummary whole;
     std::map<std::string, OpRow> reported;
     for (int task = 0; fs::exists(task_batch_file(dir_, task)); ++task) {
-      const fs::path file = task_summary_file(dir_, task);
-      BatchSummary part = fs::exists(file) ? read_summary(file) : BatchSummary{.running = true};
+      BatchSummary part = latest_summary(task);
       if (part.running && !still_queued) {
         mark_killed(part);
         part.stop = interrupt_words;
@@ -142,6 +152,7 @@ class SlurmHead {
   fs::path dir_;
   SlurmArray array_;
   std::vector<Decision> plan_;
+  std::map<int, BatchSummary> summaries_;
 };
 
 }  // namespace

@@ -29,6 +29,7 @@ OpRow JobRunner::work() {
 void JobRunner::take_steps() {
   if (decision_.step != Step::reverify) {
     run_agents();
+    if (decision_.step == Step::run) return;
     // A run that went over several nights may have verdicts from before a change.
     Decision after = commons_.planner.decide(entry_);
     if (after.step != Step::reverify) return;

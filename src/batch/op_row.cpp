@@ -53,6 +53,7 @@ std::string cases_hash(const Verification& verdict, Direction direction) {
 /// A verdict that was taken afresh overrules the journal's.
 void apply_deliveries(OpRow& row, const Workspace& workspace, bool require_speed) {
   const std::vector<Delivery> all = deliveries(workspace);
+  if (all.empty()) return;  // a mode need not write a kernel
   const Delivery& last = all.back();
   set_speeds(row, score_of(last.verdict));
   row.cases = cases_hash(last.verdict, workspace.job.phases[last.phase - 1].direction);

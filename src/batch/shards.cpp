@@ -8,6 +8,9 @@
 namespace opsmith::batch {
 namespace {
 
+/// So that its file stays within what a Document may hold.
+constexpr size_t max_shard_entries = 4000;
+
 struct Shard {
   std::vector<size_t> entries;
   double weight = 1e-6;  ///< above zero, as a batch file's limits must be
@@ -17,7 +20,8 @@ struct Shard {
 std::vector<Shard> deal_shards(const BatchFile& file, const std::vector<Decision>& plan) {
   std::vector<size_t> order = work_order(file, plan);
   // A night with little to do asks for few devices. One task is left to ask its node's toolchain.
-  std::vector<Shard> shards(std::clamp<size_t>(order.size(), 1, file.slurm.tasks));
+  const size_t wanted = std::clamp<size_t>(order.size(), 1, file.slurm.tasks);
+  std::vector<Shard> shards(std::max(wanted, 1 + plan.size() / max_shard_entries));
   std::ranges::stable_partition(order, [&](size_t index) { return plan[index].uses_agents(); });
   for (size_t index = 0; index < plan.size(); ++index) {
     if (plan[index].step == Step::keep) order.push_back(index);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "util/interrupt.h"
 #include "util/json.h"
@@ -52,7 +53,8 @@ class Throttle::Turn : public Pacer {
     const std::scoped_lock held(all_.mutex_);
     double& until = all_.held_until_[backend];
     const double now = all_.clock_.seconds();
-    if (until <= now) log::warn("{} is unavailable, so every job leaves it alone for {:.0f} s", backend, seconds);
+    if (until <= now)
+      log::warn("{} is unavailable, so every job leaves it alone for {:.0f} s", backend, std::ceil(seconds));
     until = std::max(until, now + seconds);
   }
 

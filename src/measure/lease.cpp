@@ -8,10 +8,19 @@
 namespace opsmith {
 namespace {
 
+/// An exclusive lock takes the right to write, so the folder alone must decide which users share a lane.
+FileLock lock_for_any_user(const std::string& name, FileLock::Kind kind) {
+  const fs::path file = lease_file(name);
+  FileLock lock(file, kind);
+  std::error_code not_ours;
+  fs::permissions(file, fs::perms(0666), fs::perm_options::replace | fs::perm_options::nofollow, not_ours);
+  return lock;
+}
+
 /// Only the first in line waits for the lane. The kernel queues the others at the turnstile.
 FileLock lock_in_turn(const std::string& suffix, bool alone) {
-  const FileLock turnstile(lease_file("turnstile" + suffix));
-  return FileLock(lease_file("lane" + suffix), alone ? FileLock::Kind::exclusive : FileLock::Kind::shared);
+  const FileLock turnstile = lock_for_any_user("turnstile" + suffix, FileLock::Kind::exclusive);
+  return lock_for_any_user("lane" + suffix, alone ? FileLock::Kind::exclusive : FileLock::Kind::shared);
 }
 
 }  // namespace

@@ -98,6 +98,7 @@ TEST_F(BatchFileTest, TheNightEndsAtTheNextDeadlineOrAfterItsHours) {
   EXPECT_EQ(batch::end_of_night({.deadline = 6 * 60}, evening), evening + 7 * 3600);
   EXPECT_EQ(batch::end_of_night({.hours = 2, .deadline = 6 * 60}, evening), evening + 2 * 3600);
   unsetenv("TZ");
+  tzset();
 }
 
 TEST_F(BatchFileTest, ShardsHoldEachEntryOnceAndSplitWhatIsLeftOfTheLimits) {

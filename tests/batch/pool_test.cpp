@@ -183,6 +183,7 @@ TEST_F(LeaseOrder, BuildsWaitForATimingAndNobodyOvertakes) {
     first.reset();
   }
   EXPECT_THAT(order, ElementsAre(1, 2, 3, 4, 5, 6));
+  EXPECT_EQ(fs::status(lease_file("lane")).permissions(), fs::perms(0666));  // other users can take their turn
   unsetenv("OPSMITH_CACHE");
 }
 

@@ -33,6 +33,7 @@ class Outcome(NamedTuple):
     seconds: float
     megabytes: float
     idle_share: float
+    own_cpu_seconds: float
 
 
 def has_worker(pid: int) -> bool:
@@ -52,6 +53,11 @@ def is_leased(lane: Path) -> bool:
 def peak_megabytes(pid: int) -> float:
     lines = Path(f"/proc/{pid}/status").read_text().splitlines()
     return max((int(line.split()[1]) / 1000 for line in lines if line.startswith("VmHWM")), default=0)
+
+
+def own_cpu_seconds(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 class Bench:
@@ -77,11 +83,12 @@ class Bench:
         boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
         command = [self.opsmith, "batch", "batch.yaml", "--out", "out", "--quiet"]
         environment = {**os.environ, "OPSMITH_CACHE": str(self.cache)}
-        wanted, idle, megabytes, start = 0, 0, 0.0, time.monotonic()
+        wanted, idle, megabytes, cpu, start = 0, 0, 0.0, 0.0, time.monotonic()
         with subprocess.Popen(command, cwd=self.folder, env=environment, stdout=subprocess.DEVNULL) as process:
             while process.poll() is None:
                 try:
                     megabytes = max(megabytes, peak_megabytes(process.pid))
+                    cpu = own_cpu_seconds(process.pid)
                     if watch_lane and has_worker(process.pid):
                         idle += not is_leased(self.cache / f"locks/lane@{boot}")
                         wanted += 1
@@ -90,7 +97,7 @@ class Bench:
                 time.sleep(0.03)
         if process.returncode != 0:
             raise SystemExit(f"the batch exited with {process.returncode}")
-        return Outcome(time.monotonic() - start, megabytes, idle / max(wanted, 1))
+        return Outcome(time.monotonic() - start, megabytes, idle / max(wanted, 1), cpu)
 
     def measurement_seconds(self) -> float:
         """The median of three, after the cache is warm."""
@@ -118,7 +125,8 @@ def compare_sizes(bench: Bench, sizes: list[int]) -> None:
     for operators in sizes:
         bench.prepare(operators, JOBS, 0)
         first, second = bench.run(), bench.run()
-        print(f"{operators} operators: {first.seconds:.1f} s, {1000 * first.seconds / operators:.0f} ms each, in "
+        print(f"{operators} operators: {first.seconds:.1f} s, {1000 * first.seconds / operators:.0f} ms each; "
+              f"the dispatcher took {1000 * first.own_cpu_seconds / operators:.0f} ms of CPU each and "
               f"{first.megabytes:.0f} MB (target: equal times each, under 200 MB); "
               f"unchanged the next night, {second.seconds:.2f} s", flush=True)
 
