@@ -19,7 +19,7 @@ FileTree given_candidates(const Arguments& arguments) {
   for (const std::string& file : arguments.texts("CANDIDATE")) {
     if (kb::CorpusFile{.name = file}.is_code())
       throw InputError({file}, "is source, and a candidate is Markdown: put its code between two lines of ```");
-    kb::parse_draft(candidates[file] = read_file(file, kb::max_lesson_bytes), file);
+    kb::parse_draft(candidates[file] = read_file(file, kb::max_candidate_bytes), file);
   }
   return candidates;
 }

@@ -185,6 +185,9 @@ TurnResult seal_turn(const TurnRequest& request, const TurnResult& result) {
   FileTree candidates = candidates_in(result.kernel.value_or(FileTree{}));
   for (const std::string& text : result.handoff.lessons)
     candidates[fmt::format("lessons/handoff-{}.md", sha256(text).substr(0, 6))] = text;
+  // Enough is kept for the scan to refuse it, and not so much that it could not be read back.
+  while (candidates.size() > most_candidates + 1) candidates.erase(std::prev(candidates.end()));
+  for (auto& [name, text] : candidates) text.resize(std::min(text.size(), kb::max_candidate_bytes + 1));
   save_tree(request.folder / candidates_folder, candidates);
   TurnResult sealed{.envelope = result.envelope, .handoff = {.status = result.handoff.status}};
   sealed.envelope.text.clear();

@@ -11,7 +11,6 @@
 #include "knowledge/private_names.h"
 #include "knowledge/snippet_compiler.h"
 #include "util/json.h"
-#include "util/log.h"
 #include "util/parallel.h"
 
 namespace opsmith::kb {
@@ -28,19 +27,31 @@ std::vector<CppToken> tokens_after(std::string_view text, int lines_before) {
   return tokens;
 }
 
-/// With its lines ended as in a lesson, nothing invisible inside a name, and what YAML's escapes stand for.
-std::string as_it_will_read(const std::string& bytes) {
-  std::string text = printable(replace_all(replace_all(bytes, "\r\n", "\n"), "\r", "\n"));
+/// A candidate before it meets the source.
+struct Candidate {
+  std::string name;
+  Lesson draft;
+  /// With its lines ended as in a lesson, nothing invisible inside a name, and what YAML's escapes stand for.
+  std::string text;
+  std::string fault;  ///< if it is malformed; it then has no text
+};
+
+Candidate read_candidate(const std::string& name, const std::string& bytes) {
   try {
-    Lesson draft = parse_draft(text, "");
-    draft.symptoms.push_back(replace_all(draft.title, " [...]", ""));
-    for (const std::string& words : draft.symptoms) {
-      if (replace_all(text, "\n", " ").find(words) == std::string::npos) text += "\n" + printable(words);
+    if (bytes.size() > max_candidate_bytes)
+      throw InputError({name}, "is larger than the limit of " + format_bytes(max_candidate_bytes));
+    Candidate candidate{name, parse_draft(bytes, name),
+                        printable(replace_all(replace_all(bytes, "\r\n", "\n"), "\r", "\n"))};
+    const std::string one_line = replace_all(candidate.text, "\n", " ");
+    Strings front = candidate.draft.symptoms;
+    front.push_back(replace_all(candidate.draft.title, " [...]", ""));
+    for (const std::string& words : front) {
+      if (one_line.find(words) == std::string::npos) candidate.text += "\n" + printable(words);
     }
+    return candidate;
   } catch (const InputError& error) {
-    log::debug("{}", error.what());  // it is refused when it is judged
+    return {.name = name, .fault = error.what()};
   }
-  return text;
 }
 
 /// One call of scan.
@@ -68,9 +79,9 @@ class Scanner {
     return report;
   }
 
-  Scanned judge(size_t index, const std::string& name, const std::string& text) {
+  Scanned judge(size_t index, const Candidate& candidate) {
     const Copy& copy = copies_.copy_in(index);
-    Scanned scanned{.name = name, .shared_tokens = copy.tokens};
+    Scanned scanned{.name = candidate.name, .shared_tokens = copy.tokens};
     std::vector<Refusal>& refusals = scanned.refusals;
     for (const PrivateName& found : names_.private_in(index)) {
       refusals.push_back({"names", found.is_path ? "PRIVATE_INCLUDE" : "PRIVATE_NAME", found.line,
@@ -81,15 +92,11 @@ class Scanner {
                           fmt::format("{} tokens from here on are those of {}:{}, whatever their names and layout",
                                       copy.tokens, copy.file, copy.file_line)});
     }
-    if (const std::string excess = excess_code(text); !excess.empty())
+    if (const std::string excess = excess_code(candidate.draft.text()); !excess.empty())
       refusals.push_back({"form", "TOO_MUCH_CODE", 1, excess});
-    compile_snippets(text, refusals);
-    try {
-      const Lesson lesson = parse_draft(text, name);
-      if (refusals.empty()) scanned.lesson = lesson;
-    } catch (const InputError& error) {
-      refusals.push_back({"form", "MALFORMED_LESSON", 1, error.what()});
-    }
+    if (!candidate.fault.empty()) refusals.push_back({"form", "MALFORMED_LESSON", 1, candidate.fault});
+    compile_snippets(candidate.text, refusals);
+    if (refusals.empty()) scanned.lesson = candidate.draft;
     return scanned;
   }
 
@@ -155,14 +162,12 @@ std::vector<CorpusFile> Material::source_files() const {
 Strings scan_rules() { return {"form", "names", "shape", "snippets"}; }
 
 ScanReport scan(const FileTree& candidates, const Material& material) {
+  std::vector<Candidate> read;
   Strings texts;
-  for (const auto& [name, text] : candidates) texts.push_back(as_it_will_read(text));
+  for (const auto& [name, bytes] : candidates) texts.push_back(read.emplace_back(read_candidate(name, bytes)).text);
   Scanner scanner(texts, material);
   ScanReport report = scanner.read_material();
-  for (const auto& [name, text] : candidates) {
-    const size_t index = report.candidates.size();
-    report.candidates.push_back(scanner.judge(index, name, texts[index]));
-  }
+  for (size_t index = 0; index < read.size(); ++index) report.candidates.push_back(scanner.judge(index, read[index]));
   return report;
 }
 

@@ -15,6 +15,8 @@ namespace opsmith::kb {
 /// measures what each choice gets wrong.
 inline constexpr size_t copied_tokens = 48;
 
+inline constexpr size_t max_candidate_bytes = size_t{32} << 10U;
+
 /// What lessons are scanned against.
 struct Material {
   fs::path source;

@@ -192,6 +192,19 @@ TEST_F(LearnMode, WithNothingThatPassesItIsRefused) {
   EXPECT_THAT(own_ids(), ::testing::IsEmpty());
 }
 
+TEST_F(LearnMode, WhatNoLessonCouldBeIsRefusedAndEndsNoRun) {
+  Strings many(300);
+  for (size_t i = 0; i < many.size(); ++i) many[i] = std::to_string(i);
+  agent(
+      {{"learn-1", "cat > handoff.json <<'END'\n" + dump_json({{"lessons", many}}) + "\nEND\n"},
+       {"learn-2", in_lessons_ + R"(rm *; printf 'a\0b' > nul.md; yes word | head -c 900000 | tr '\n' ' ' > long.md)"},
+       {"learn-3", in_lessons_ + "rm *; echo 'Zebra rows race.' > a.md"}});
+  const CliResult result = learn();
+  EXPECT_EQ(result.exit, 0) << result;
+  EXPECT_THAT(result.out, ::testing::ContainsRegex("TOO_MANY_LESSONS\n.*MALFORMED_LESSON\n"));
+  EXPECT_EQ(own_ids(), Strings{"zebra-rows-race"});
+}
+
 TEST_F(LearnMode, BadInputIsRefusedBeforeAnyAgent) {
   EXPECT_THAT(run("learn").err, HasSubstr("needs --source"));
   EXPECT_THAT(learn("port").err, HasSubstr("for a mode that delivers lessons"));
