@@ -16,7 +16,8 @@ add_link_options(${sanitizer})
 set(options "log_path='${PROJECT_BINARY_DIR}/sanitizer-report':handle_abort=1")
 file(CONFIGURE OUTPUT sanitizer_options.cpp CONTENT [[
 extern "C" const char* __asan_default_options() { return "@options@"; }
-extern "C" const char* __tsan_default_options() { return "@options@:halt_on_error=1"; }
+extern "C" __attribute__((no_sanitize("thread")))
+const char* __tsan_default_options() { return "@options@:halt_on_error=1"; }
 extern "C" const char* __ubsan_default_options() { return "abort_on_error=1"; }
 ]] @ONLY)
 add_library(sanitizer_options INTERFACE)

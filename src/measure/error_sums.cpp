@@ -21,7 +21,7 @@ struct BlockErrors {
 };
 
 /// Whole vectors only. A NaN or an infinity anywhere leaves a sum that is not finite.
-#ifdef __x86_64__
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)  // which is not ready when the loader picks a clone
 __attribute__((target_clones("avx2", "default")))
 #endif
 BlockErrors

@@ -6,6 +6,7 @@
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -18,6 +19,12 @@
 #include "util/interrupt.h"
 #include "util/paths.h"
 #include "util/warden.h"
+
+#ifdef __SANITIZE_THREAD__
+// It takes every clone() for a fork, so it must not see one that shares memory. This is glibc's other name for it.
+extern "C" decltype(clone) __clone;
+#define clone __clone
+#endif
 
 namespace opsmith {
 namespace {
@@ -39,7 +46,8 @@ bool prepare_child(const Launch& launch) {
   warden::watch({group.data(), std::to_chars(group.begin(), group.end(), getpid()).ptr});
   close_range(3, ~0U, CLOSE_RANGE_CLOEXEC);
   for (const auto& [number, fd] : launch.fds) {
-    if (dup2(fd.get(), number) < 0) return false;
+    // Not dup2(), which ThreadSanitizer would take for a change of the parent's descriptors.
+    if (syscall(SYS_dup3, fd.get(), number, 0) < 0) return false;
   }
   for (const auto& [resource, value] : launch.command->limits) {
     rlimit limit{};
