@@ -145,7 +145,9 @@ void AgentLaunch::set_environment(const Document& spawn, const Turn& turn, const
     if (file && fs::is_regular_file(*file)) places_.readable.emplace_back(environment[name] = fs::canonical(*file));
   }
   const fs::path own_folder = (places_.installation / places_.command).parent_path();
-  Strings path{turn.sandbox == SandboxKind::none ? own_folder.string() : inside::tools};
+  // Named as a mount, or a folder under /tmp would be taken for one in the agent's own.
+  if (turn.sandbox == SandboxKind::none) places_.readable.push_back(own_folder);
+  Strings path{turn.sandbox == SandboxKind::none ? own_folder.string() + "/" : inside::tools};
   for (const std::string& name : spawn["interpreters"].texts()) {
     const auto found = find_program(name);
     if (found) path.push_back(places_.readable.emplace_back(fs::canonical(*found)).parent_path());

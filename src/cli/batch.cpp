@@ -23,7 +23,7 @@ void apply_batch_flags(const Arguments& arguments, batch::BatchFile& file) {
 
 batch::BatchRequest batch_request(const Arguments& arguments) {
   batch::BatchRequest request{.file = batch::load_batch_file(arguments.text("FILE")),
-                              .retry = {arguments.has("--retry-failed"), arguments.texts("--again")},
+                              .retry = batch::Retry{arguments.has("--retry-failed"), arguments.texts("--again")},
                               .new_night = arguments.has("--new-night"),
                               .on_slurm = arguments.choice("--executor", {"local", "slurm"}) == "slurm"};
   request.dir = arguments.text("--out", fs::path(default_runs_folder) / ("batch-" + request.file.name));

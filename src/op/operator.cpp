@@ -165,20 +165,22 @@ Document parse_op_file(const std::string& text, const fs::path& folder) {
 }
 
 Operator build_operator(const Document& file, const FileTree& files, const std::string& origin) {
-  Operator op{.name = folder_name(file["name"]),
-              .description = file["description"].text(),
-              .op_class = lowercase(file["class"].text()),
-              .class_location = file["class"].where(),
-              .dtypes = parse_dtypes(file["dtypes"]),
-              .reference = reference_path(file),
-              .source = parse_source(file["source"]),
-              .determinism = Json(file["determinism"].text("required")).get<Determinism>(),
-              .precision = parse_precision(file["precision"]),
-              .allowed_symbols = file["allow"]["symbols"].texts(),
-              .libraries = file["allow"]["libraries"].texts(),
-              .files = files,
-              .sha256 = tree_sha256(files),
-              .origin = origin};
+  // Not one initializer: if that throws, g++ 12 destroys the members that it left out twice.
+  Operator op;
+  op.name = folder_name(file["name"]);
+  op.description = file["description"].text();
+  op.op_class = lowercase(file["class"].text());
+  op.class_location = file["class"].where();
+  op.dtypes = parse_dtypes(file["dtypes"]);
+  op.reference = reference_path(file);
+  op.source = parse_source(file["source"]);
+  op.determinism = Json(file["determinism"].text("required")).get<Determinism>();
+  op.precision = parse_precision(file["precision"]);
+  op.allowed_symbols = file["allow"]["symbols"].texts();
+  op.libraries = file["allow"]["libraries"].texts();
+  op.files = files;
+  op.sha256 = tree_sha256(files);
+  op.origin = origin;
   const auto require_files = [&](const std::string& path, const Document& place) {
     if (subtree(files, path).empty())
       place.fail(fmt::format("{} is missing or empty", (fs::path(origin) / path).string()));

@@ -42,8 +42,8 @@ Device read_device(const Document& section) {
                 .profiler = read_profiler(section["profiler"]),
                 .vendor_includes = section["vendor"]["includes"].texts(),
                 .vendor_sources = section["vendor"]["sources"].texts(),
-                .matrix_unit = {matrix["dtypes"].texts(), matrix["tokens"].texts(), matrix["counter"].text(),
-                                matrix["remedy"].text()},
+                .matrix_unit = Device::MatrixUnit{matrix["dtypes"].texts(), matrix["tokens"].texts(),
+                                                  matrix["counter"].text(), matrix["remedy"].text()},
                 .host_files = lists_by_key(section["host_files"])};
   for (const Document& tool : section["sanitizers"].items()) device.sanitizers.push_back(tool.texts());
   for (const Document& model : section["models"].items())

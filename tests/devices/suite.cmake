@@ -5,4 +5,7 @@ foreach(file ${cann})
 endforeach()
 add_library(acl_rt SHARED ${CMAKE_CURRENT_LIST_DIR}/cann/acl_rt.cpp)
 set_target_properties(acl_rt PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/cann/lib64)
+# The runner that loads it has no sanitizer.
+target_compile_options(acl_rt PRIVATE -fno-sanitize=all)
+target_link_options(acl_rt PRIVATE -fno-sanitize=all)
 add_dependencies(${suite} acl_rt)
