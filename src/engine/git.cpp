@@ -108,6 +108,11 @@ void remove_stale_locks(git_repository* repository) {
   fs::remove(folder / (std::string(branch != nullptr ? branch : "HEAD") + ".lock"));
 }
 
+/// On a full disk libgit2 may fail with no message, or with that of an earlier failure which it had handled.
+void blame_a_full_disk(git_repository* repository) {
+  require_disk_room(git_repository_path(repository), size_t{64} << 10U);
+}
+
 std::string branch_ref(const std::string& branch) { return "refs/heads/" + branch; }
 
 }  // namespace
@@ -145,7 +150,7 @@ bool Repository::has_branch(const std::string& branch) const {
 }
 
 void Repository::commit_branch(const std::string& branch, const std::string& parent, const FileTree& files,
-                               const std::string& message) const {
+                               const std::string& message) const try {
   git_repository* repository = repository_.get();
   const auto base =
       parent.empty() ? GitOwner<git_commit>(nullptr, git_commit_free) : commit_at(repository, branch_ref(parent));
@@ -154,10 +159,13 @@ void Repository::commit_branch(const std::string& branch, const std::string& par
   const std::string ref = branch_ref(branch);
   fs::remove(fs::path(git_repository_path(repository)) / (ref + ".lock"));
   git_own(git_reference_free, git_reference_create, repository, ref.c_str(), &id, 1, nullptr);
+} catch (const SurroundingsError&) {
+  blame_a_full_disk(repository_.get());
+  throw;
 }
 
 std::string Repository::commit_folder(const std::string& folder, const FileTree& files,
-                                      const std::string& message) const {
+                                      const std::string& message) const try {
   git_repository* repository = repository_.get();
   const fs::path git_folder = git_repository_path(repository);
   const FileLock turn(git_folder / "opsmith-lock");
@@ -188,6 +196,9 @@ std::string Repository::commit_folder(const std::string& folder, const FileTree&
   fs::remove(unfinished);
   sync_path(git_folder);  // or a later run would discard the user's edits as ours
   return git_oid_tostr_s(&id);
+} catch (const SurroundingsError&) {
+  blame_a_full_disk(repository_.get());
+  throw;
 }
 
 }  // namespace opsmith

@@ -47,7 +47,7 @@ class DiskTest : public MishapTest {
       EXPECT_EQ(result.exit, 3);
       EXPECT_THAT(result.err, ::testing::AnyOf(HasSubstr("No space left"), HasSubstr("is full")));
       expect_whole_files();
-      const bool wants_room_for_a_turn = result.err.find("is full") != std::string::npos;
+      const bool wants_room_for_a_turn = matches_any({"*attempts/001 is full*"}, result.err);
       room = wants_room_for_a_turn ? (short_of_files ? 40 : 270) : room % 30 + random.between(1, 6);
     }
     ADD_FAILURE() << "the run never fitted";
