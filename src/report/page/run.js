@@ -105,7 +105,7 @@ function runView(row, run, index) {
       h('div.pair', rooflineCard(attempts, picked), speedCard(attempts, picked)),
       attemptsCard(attempts, picked),
       gatesCard(picked),
-      diffCard(run.sources, attempts, picked),
+      attempts.some(it => it.files) && diffCard(run.sources, attempts, picked),
     ],
     pathCard(run, attempts),
     picked && costCard(summary, attempts),
