@@ -11,6 +11,17 @@ namespace opsmith::kb {
 namespace {
 
 constexpr size_t most_implied_headers = 16;
+constexpr const char* basic_includes =
+    "#ifdef __cplusplus\n#include <math.h>\n#include <stddef.h>\n#include <stdint.h>\n#endif\n";
+/// What op.h has for every operator. A target's own support files need it.
+constexpr const char* common_header = R"(#pragma once
+#include <stddef.h>
+#include <stdint.h>
+namespace op {
+using real = float;
+struct Args { void* stream; void* workspace; };
+}
+)";
 
 Target snippet_target(const std::string& name) {
   Target target = load_target_for(name, "");
@@ -59,8 +70,7 @@ std::string SnippetCompiler::implied_includes() const {
     includes += fmt::format("#include \"{}\"\n", name);
     ++count;
   }
-  return "#ifdef __cplusplus\n#include <math.h>\n#include <stddef.h>\n#include <stdint.h>\n#endif\n" +
-         (count <= most_implied_headers ? includes : "");
+  return count <= most_implied_headers ? includes : "";
 }
 
 void SnippetCompiler::add_included(const std::string& name, FileTree& files) const {
@@ -78,7 +88,7 @@ void SnippetCompiler::add_included(const std::string& name, FileTree& files) con
 std::string SnippetCompiler::build_log(const std::string& name, const std::string& code) const {
   BuildOrder order{.variant = "snippet", .files = {{name, code}}};
   add_included(name, order.files);
-  order.files.emplace("op.h", "namespace op {\nusing real = float;\n}\n");
+  order.files.emplace("op.h", common_header);
   const BuildEvidence built = builder_.build(order).evidence;
   if (built.outcome == BuildEvidence::Outcome::built) return "";
   return built.log.empty() ? "the compiler failed, and printed nothing" : built.log;
@@ -88,13 +98,18 @@ std::string SnippetCompiler::errors_in(const Snippet& snippet) const {
   const std::string name = snippet_file(builder_.target(), snippet.extension());
   if (name.empty()) return fmt::format("the target {} builds no {} files", builder_.target().name, snippet.extension());
   const bool includes = std::ranges::count(cpp_tokens(snippet.code), CppToken::Kind::include, &CppToken::kind) > 0;
-  const std::string start = includes ? "" : implied_includes();
-  const std::string as_file = build_log(name, start + numbered(snippet.code, snippet.line));
-  if (as_file.empty()) return "";
-  const std::string as_body = build_log(name, start + as_function_body(snippet));
-  // The reading with less to say against it is the one that was meant.
+  Strings starts{includes ? "" : basic_includes};
+  // Second, since a snippet that needs none of them must not fail for theirs being in another language.
+  if (!includes && !implied_includes().empty()) starts.push_back(basic_includes + implied_includes());
+  Strings logs;
+  for (const std::string& start : starts) {
+    for (const std::string& code : {numbered(snippet.code, snippet.line), as_function_body(snippet)}) {
+      if (logs.emplace_back(build_log(name, start + code)).empty()) return "";
+    }
+  }
+  // The reading with least to say against it is the one that was meant.
   const auto errors = [](const std::string& log) { return log.size() - replace_all(log, "error", "").size(); };
-  return as_body.empty() || errors(as_body) < errors(as_file) ? as_body : as_file;
+  return *std::ranges::min_element(logs, {}, errors);
 }
 
 }  // namespace opsmith::kb

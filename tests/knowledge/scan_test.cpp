@@ -89,6 +89,12 @@ TEST_F(KbScan, ASnippetMustCompileAgainstThePublicHeadersAlone) {
   EXPECT_THAT(scan(fenced("int a;\nint b = nothing;")).out, ::testing::ContainsRegex("lesson:5:.*'nothing'"));
 }
 
+TEST_F(KbScan, ADevicesSnippetIsBuiltByItsTarget) {
+  const std::string code = "__kernel void clear(__global real* y) { store_real(y, get_global_id(0), 0); }";
+  const CliResult result = scan(fenced(code, "opencl"), {"--target", "opencl"});
+  EXPECT_EQ(result.exit, 0) << result;
+}
+
 TEST_F(KbScan, ACopyIsFoundAfterRenamingAndReformatting) {
   const size_t middle = disguised_loop.find("if (");
   EXPECT_THAT(reasons({fenced(disguised_loop, "text"), "It's done as " + disguised_loop,
