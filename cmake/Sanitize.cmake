@@ -13,12 +13,13 @@ add_link_options(${sanitizer})
 # Tests start programs with an empty environment, and expect some to fail. So each program has its options built in,
 # and leaves any report in a file, where tools/sanitize finds it. An abort is reported too, which is how undefined
 # behaviour and the library's assertions get there.
-set(options "log_path='${PROJECT_BINARY_DIR}/sanitizer-report':handle_abort=1")
+set(log "log_path='${PROJECT_BINARY_DIR}/sanitizer-report'")
+set(options "${log}:handle_abort=1")
 file(CONFIGURE OUTPUT sanitizer_options.cpp CONTENT [[
 extern "C" const char* __asan_default_options() { return "@options@"; }
 extern "C" __attribute__((no_sanitize("thread")))
 const char* __tsan_default_options() { return "@options@:halt_on_error=1"; }
-extern "C" const char* __ubsan_default_options() { return "abort_on_error=1"; }
+extern "C" const char* __ubsan_default_options() { return "@log@:abort_on_error=1"; }
 ]] @ONLY)
 add_library(sanitizer_options INTERFACE)
 target_sources(sanitizer_options INTERFACE
