@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <istream>
 
 #include "util/durable.h"
@@ -58,6 +59,13 @@ void require_format(const Json& document, int newest, const std::string& origin)
 
 std::string newer_format_words(const Json& format, int newest) {
   return fmt::format("has format {}, and this opsmith reads up to {}: upgrade opsmith", format.dump(), newest);
+}
+
+void require_integer(const Json& value, const char* key, int bits) {
+  if (!value.is_number() || (bits >= 63 && value.is_number_integer())) return;
+  const auto number = value.get<double>();
+  if (std::floor(number) != number || std::abs(number) >= std::ldexp(1, bits))
+    throw Json::out_of_range::create(406, fmt::format("'{}' cannot be {}", key, value.dump()), nullptr);
 }
 
 size_t enum_index(const Json& value, std::initializer_list<const char*> names) {

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <initializer_list>
+#include <limits>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
@@ -56,15 +57,22 @@ void put_field(Json& object, const char* key, const std::optional<T>& value) {
   if (value) object[key] = *value;
 }
 
+/// Throws the library's own error for a number that is not whole or takes more bits, which it would only cast.
+void require_integer(const Json& value, const char* key, int bits);
+
 template <class T>
 void get_field(const Json& object, const char* key, T& value) {
-  if (const auto found = object.find(key); found != object.end()) found->get_to(value);
+  const auto found = object.find(key);
+  if (found == object.end()) return;
+  if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>)
+    require_integer(*found, key, std::numeric_limits<T>::digits);
+  found->get_to(value);
 }
 
 template <class T>
 void get_field(const Json& object, const char* key, std::optional<T>& value) {
   const auto found = object.find(key);
-  if (found != object.end() && !found->is_null()) value = found->template get<T>();
+  if (found != object.end() && !found->is_null()) get_field(object, key, value.emplace());
 }
 
 /// The position of `value` among `names`. An unknown name is an InputError, never a default.
