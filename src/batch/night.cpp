@@ -5,7 +5,6 @@
 #include <cmath>
 #include <ctime>
 
-#include "batch/stored.h"
 #include "util/clock.h"
 #include "util/json.h"
 

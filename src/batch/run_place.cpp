@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "batch/stored.h"
 #include "engine/workspace.h"
 
 namespace opsmith::batch {

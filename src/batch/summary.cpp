@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "batch/stored.h"
 #include "util/json.h"
 
 namespace opsmith::batch {

@@ -38,9 +38,7 @@ fs::path lessons_file(const Phase& phase, int attempt) { return phase.folder_of(
 std::optional<AttemptLessons> stored_lessons(const Phase& phase, int attempt) {
   const fs::path file = lessons_file(phase, attempt);
   if (!fs::exists(file)) return std::nullopt;
-  const Json stored = read_json(file);
-  require_format(stored, AttemptLessons{}.format, file);
-  return json_as<AttemptLessons>(stored, file);
+  return read_stored<AttemptLessons>(file);
 }
 
 void warn_on_failure(const std::string& consequence, const std::function<void()>& work) {

@@ -13,9 +13,7 @@ Workspace Workspace::open(const fs::path& root) {
   if (!exists(root)) throw InputError({root}, "is not a workspace: it has no workspace.json");
   Workspace workspace{fs::weakly_canonical(fs::absolute(root))};
   const std::string origin = workspace.job_file();
-  const Json job = read_json(origin);
-  require_format(job, 1, origin);
-  workspace.job = json_as<Job>(job, origin);
+  workspace.job = read_stored<Job>(origin);
   if (workspace.job.phases.empty()) throw InputError({origin}, "lists no phases");
   for (const PlannedPhase& phase : workspace.job.phases) {
     if (phase.mode.find('/') != std::string::npos) throw InputError({origin}, "a mode's name has a slash");

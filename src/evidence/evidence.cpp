@@ -39,10 +39,6 @@ std::string TrialId::describe() const {
                      kind == CaseKind::held_back ? " (held back)" : "");
 }
 
-Evidence read_evidence(const fs::path& file) {
-  const Json stored = read_json(file);
-  require_format(stored, Evidence{}.format, file);
-  return json_as<Evidence>(stored, file);
-}
+Evidence read_evidence(const fs::path& file) { return read_stored<Evidence>(file); }
 
 }  // namespace opsmith

@@ -112,11 +112,7 @@ std::optional<double> Verification::share_of_ceiling() const {
   return lowest;
 }
 
-Verification read_verification(const fs::path& file) {
-  const Json stored = read_json(file);
-  require_format(stored, Verification{}.format, file);
-  return json_as<Verification>(stored, file);
-}
+Verification read_verification(const fs::path& file) { return read_stored<Verification>(file); }
 
 std::string describe(const Verification& verification) {
   std::string text = fmt::format(

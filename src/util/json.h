@@ -47,6 +47,14 @@ T json_as(const Json& value, const std::string& origin) {
   }
 }
 
+/// Reads a file that opsmith wrote, and refuses a format that is newer than T's own.
+template <class T>
+T read_stored(const std::filesystem::path& file) {
+  const Json stored = read_json(file);
+  require_format(stored, T{}.format, file);
+  return json_as<T>(stored, file);
+}
+
 template <class T>
 void put_field(Json& object, const char* key, const T& value) {
   object[key] = value;
