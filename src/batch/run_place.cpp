@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/workspace.h"
+#include "util/json.h"
 
 namespace opsmith::batch {
 

@@ -31,6 +31,10 @@ TEST_F(RunTest, AWrongFirstAttemptIsRefusedRepairedAndArchived) {
   const Json meta = read_json(path("ws/phases/1-port/attempts/002/meta.json"));
   EXPECT_FALSE(meta["stages"].empty());
   expect_conforms(meta, "attempt");
+  for (const std::string folder : {"ws/phases/1-port/", "ws/phases/1-port/attempts/001/"}) {
+    for (const std::string name : {"verification", "evidence"})
+      expect_conforms(read_json(path(folder + name + ".json")), name);
+  }
   expect_conforms(result.json(), "summary");
   expect_conforms(read_json(path("ws/workspace.json")), "workspace");
   for (const Event& event : workspace().events()) expect_conforms(event, "journal");
