@@ -48,7 +48,9 @@ Json with_checksum(const mfu::Profile& hardware) {
 std::optional<mfu::Profile> cached_calibration(const fs::path& file) {
   if (!fs::exists(file)) return std::nullopt;
   try {
-    auto hardware = read_stored<mfu::Profile>(file);
+    const Json stored = read_json(file);
+    require_format(stored, mfu::Profile{}.format, file);
+    auto hardware = json_as<mfu::Profile>(stored, file);
     if (stored == with_checksum(hardware)) return hardware;
   } catch (const InputError& error) {
     log::debug("calibrating again: {}", error.what());
