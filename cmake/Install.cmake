@@ -4,10 +4,9 @@ include(CMakePackageConfigHelpers)
 # The first entry serves the build tree and agents' sandboxes, and the second an installation.
 opsmith_install(opsmith bin "$ORIGIN/lib/opsmith;$ORIGIN/../lib/opsmith")
 opsmith_install(opsmith-worker lib/opsmith "$ORIGIN")
-opsmith_install(opsmith_listener lib/opsmith "$ORIGIN")
 
 install(DIRECTORY examples docs/example-plugin DESTINATION share/opsmith ${OPSMITH_INSTALL_PATTERNS})
-install(FILES README.md DESTINATION share/doc/opsmith)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/opsmith)
 install(DIRECTORY docs DESTINATION share/doc/opsmith ${OPSMITH_INSTALL_PATTERNS})
 
 add_custom_command(OUTPUT opsmith.1 COMMAND opsmith manual > opsmith.1 DEPENDS opsmith)

@@ -53,6 +53,17 @@ function(opsmith_layer name)
   endif()
 endfunction()
 
+# `folder` as NAME.so, which util/module.h loads only for the commands that need its library.
+function(opsmith_module name folder package)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_library(opsmith_${name} MODULE ${sources})
+  set_target_properties(opsmith_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name} CXX_VISIBILITY_PRESET hidden
+                                                   LIBRARY_OUTPUT_DIRECTORY ${OPSMITH_RESOURCES})
+  target_link_libraries(opsmith_${name} PRIVATE opsmith_sdk)
+  opsmith_use(opsmith_${name} ${package})
+  opsmith_install(opsmith_${name} lib/opsmith "$ORIGIN")
+endfunction()
+
 # The plugin in `folder`: its data, and its *.cpp as plugin.so. Code that is only compiled at run time
 # goes in a folder below. A plugin.cmake there may add to the target named by `plugin`.
 function(opsmith_plugin folder)

@@ -39,27 +39,23 @@ set_source_files_properties(measure/worker_bundle.cpp PROPERTIES COMPILE_DEFINIT
 add_library(opsmith_app STATIC)
 target_link_libraries(opsmith_app PUBLIC opsmith_sdk)
 
-opsmith_layer(engine IN opsmith_app USES libgit2)
+opsmith_layer(engine IN opsmith_app)
 
-opsmith_layer(review IN opsmith_app USES libgit2)
+opsmith_layer(review IN opsmith_app)
 find_library(RE2 libre2.a REQUIRED)
 target_link_libraries(opsmith_app PRIVATE ${RE2})
 
 opsmith_layer(batch IN opsmith_app)
 opsmith_layer(report IN opsmith_app USES libcrypto zlib)
 opsmith_resource(${CMAKE_CURRENT_SOURCE_DIR}/report/page report)
-# Only `serve` loads it.
-add_library(opsmith_listener MODULE report/listener/listener.cpp)
-set_target_properties(opsmith_listener PROPERTIES PREFIX "" OUTPUT_NAME listener CXX_VISIBILITY_PRESET hidden
-                                                  LIBRARY_OUTPUT_DIRECTORY ${OPSMITH_RESOURCES})
-target_link_libraries(opsmith_listener PRIVATE opsmith_sdk)
-opsmith_use(opsmith_listener cpp-httplib)
+opsmith_module(git engine/git libgit2)
+opsmith_module(listener report/listener cpp-httplib)
 
 add_executable(opsmith cli/main.cpp)
 set_target_properties(opsmith PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 opsmith_layer(cli IN opsmith)
 target_link_libraries(opsmith PRIVATE opsmith_app)
-add_dependencies(opsmith opsmith_listener opsmith-worker)
+add_dependencies(opsmith opsmith_git opsmith_listener opsmith-worker)
 target_compile_definitions(opsmith_cli PRIVATE OPSMITH_VERSION="${PROJECT_VERSION}")
 # The parser runs for microseconds, and optimizing it takes half a minute.
 set_source_files_properties(cli/command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)

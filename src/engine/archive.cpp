@@ -47,7 +47,7 @@ void require_archive(const fs::path& folder) {
   const auto is_ours = [](const fs::path& entry) { return matches_any({"opsmith-??????"}, entry.filename()); };
   if (!fs::exists(folder) ||
       (fs::is_directory(folder) && std::ranges::all_of(fs::directory_iterator(folder), is_ours)) ||
-      Repository::exists(folder))
+      git().is_repository(folder))
     return;
   throw InputError({folder}, "cannot be the archive: it is neither the top of a git repository nor an empty folder");
 }
@@ -67,7 +67,7 @@ std::string archive_phase(const Workspace& workspace, int phase) {
       fmt::format("{}: {} on {}\n\n{}\n", job.op, plan.mode, job.target, trim(printable(describe(verification))));
   return with_context("archiving to " + job.archive, [&] {
     require_archive(job.archive);
-    return Repository(job.archive, Repository::Kind::with_work_tree).commit_folder(folder, files, message);
+    return git().commit_folder(job.archive, folder, files, message);
   });
 }
 

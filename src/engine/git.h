@@ -1,36 +1,42 @@
 #pragma once
 
-#include <memory>
 #include <string>
 
 #include "util/file_tree.h"
 
-struct git_repository;
-
 namespace opsmith {
 
-/// A git repository. libgit2 is started when the first one is opened. A failure is a SurroundingsError.
-class Repository {
+/// All that opsmith does with git. libgit2 and what it needs would double the start of every command, so the code
+/// is a module, in git/. A failure is a SurroundingsError.
+class Git {
  public:
-  enum class Kind { bare, with_work_tree };
+  virtual ~Git() = default;
 
   /// Whether `folder` itself is a repository, or the top of a work tree.
-  static bool exists(const fs::path& folder);
-  /// Makes one of this kind if `folder` has none.
-  Repository(const fs::path& folder, Kind kind);
+  virtual bool is_repository(const fs::path& folder) const = 0;
 
+  // These two make a bare repository if there is none.
+  virtual bool has_branch(const fs::path& repository, const std::string& branch) const = 0;
   /// Points `branch` at a commit of exactly `files`, on top of the branch `parent` if that exists.
-  void commit_branch(const std::string& branch, const std::string& parent, const FileTree& files,
-                     const std::string& message) const;
-  bool has_branch(const std::string& branch) const;
+  virtual void commit_branch(const fs::path& repository, const std::string& branch, const std::string& parent,
+                             const FileTree& files, const std::string& message) const = 0;
 
   /// Makes `folder` hold exactly `files` on the current branch and in the work tree, and returns the commit.
   /// Other paths stay as they are, staged or not, and uncommitted edits under `folder` are refused.
   /// Nothing is committed if the branch has these files already. Callers in any process take turns.
-  std::string commit_folder(const std::string& folder, const FileTree& files, const std::string& message) const;
+  /// It makes a repository with a work tree if there is none.
+  virtual std::string commit_folder(const fs::path& repository, const std::string& folder, const FileTree& files,
+                                    const std::string& message) const = 0;
 
- private:
-  std::shared_ptr<git_repository> repository_;
+  /// Copies REV:PATH, a file or a folder, out of the repository around the current folder, and returns where it
+  /// lies under `folder`. As in git, PATH starts at the repository's top unless it starts with a dot. One that
+  /// names nothing is an InputError.
+  virtual fs::path export_revision(const std::string& spec, const fs::path& folder) const = 0;
 };
 
+/// Loads the module at the first call.
+const Git& git();
+
 }  // namespace opsmith
+
+extern "C" __attribute__((visibility("default"))) const opsmith::Git* opsmith_git();

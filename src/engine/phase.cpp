@@ -86,16 +86,16 @@ void commit_attempt(const Phase& phase, int attempt) {
   const Workspace& workspace = phase.workspace;
   const Attempt& made = phase.history().attempts.at(attempt);
   if (!made.has_kernel()) return;
-  const Repository repository(workspace.root / ".git", Repository::Kind::bare);
+  const fs::path repository = workspace.root / ".git";
   const std::string branch = attempt_branch(workspace, phase.number, attempt);
-  if (repository.has_branch(branch)) return;
+  if (git().has_branch(repository, branch)) return;
   const PhaseHistory* earlier = attempt == 0 ? phase.earlier_phase(phase.direction) : nullptr;
   const std::string parent = made.parent          ? attempt_branch(workspace, phase.number, *made.parent)
                              : earlier != nullptr ? attempt_branch(workspace, earlier->number, *earlier->best)
                                                   : "";
   const std::string subject = attempt == 0 ? branch : branch + ": " + made.assignment.role;
-  repository.commit_branch(branch, parent, phase.kernel_of(attempt),
-                           fmt::format("{}\n\n{}\n", subject, printable(made.submission->summary)));
+  git().commit_branch(repository, branch, parent, phase.kernel_of(attempt),
+                      fmt::format("{}\n\n{}\n", subject, printable(made.submission->summary)));
 }
 
 void write_meta(const Phase& phase, int attempt) {

@@ -1,6 +1,5 @@
 #include "report/server.h"
 
-#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -9,7 +8,7 @@
 #include "report/listener.h"
 #include "report/site.h"
 #include "util/interrupt.h"
-#include "util/paths.h"
+#include "util/module.h"
 
 namespace opsmith::report {
 namespace {
@@ -63,9 +62,7 @@ void serve(const fs::path& folder, const ServerOptions& options,
            const std::function<void(const std::string& url)>& ready) {
   const Site site({folder});
   site.index();  // a fault in the folder is told now, and not by the first page
-  void* library = dlopen((resource_dir() / "listener.so").c_str(), RTLD_NOW | RTLD_LOCAL);
-  void* entry = library != nullptr ? dlsym(library, "opsmith_listen") : nullptr;
-  if (entry == nullptr) throw SurroundingsError(dlerror());
+  void* entry = module_symbol("listener", "opsmith_listen");
   const std::string host = options.host.find(':') == std::string::npos ? options.host : "[" + options.host + "]";
   try {
     reinterpret_cast<decltype(&opsmith_listen)>(entry)(

@@ -1,7 +1,7 @@
 #include "review/sides.h"
 
+#include "engine/git.h"
 #include "review/capture.h"
-#include "review/revision.h"
 #include "util/error.h"
 #include "util/parallel.h"
 
@@ -12,7 +12,7 @@ struct Side {
   explicit Side(const std::string& spec) : spec(spec), path(spec) {
     std::error_code unreadable;
     if (!fs::exists(path, unreadable) && spec.find(':') != std::string::npos)
-      path = export_revision(spec, exported.emplace().path());
+      path = git().export_revision(spec, exported.emplace().path());
     if (fs::is_directory(path, unreadable))
       fixtures = with_context("reading " + spec, [&] { return find_fixtures(path); });
   }

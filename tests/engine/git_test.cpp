@@ -9,7 +9,7 @@ namespace {
 class ArchiveRepository : public RunTest {
  protected:
   std::string commit(const std::string& folder, const FileTree& files) const {
-    return Repository(path("repo"), Repository::Kind::with_work_tree).commit_folder(folder, files, "archive " + folder);
+    return opsmith::git().commit_folder(path("repo"), folder, files, "archive " + folder);
   }
 };
 

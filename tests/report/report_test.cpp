@@ -95,10 +95,11 @@ TEST_F(ReportTest, ASmallAllowanceGoesToTheBestAttempt) {
   EXPECT_THAT(attempts.at(0).notes, ::testing::Contains(HasSubstr("left out")));
 }
 
-TEST_F(ReportTest, OnlyServeLoadsTheHttpLibrary) {
+TEST_F(ReportTest, NoCommandStartsWithTheHttpOrTheGitLibrary) {
   const auto needs = [](const std::string& file) { return run_command({.argv = {"ldd", build_path(file)}}).out; };
   EXPECT_THAT(needs("lib/opsmith/listener.so"), HasSubstr("libcpp-httplib"));
-  EXPECT_THAT(needs("opsmith"), Not(HasSubstr("libcpp-httplib")));
+  EXPECT_THAT(needs("lib/opsmith/git.so"), HasSubstr("libgit2"));
+  EXPECT_THAT(needs("opsmith"), Not(::testing::AnyOf(HasSubstr("libcpp-httplib"), HasSubstr("libgit2"))));
 }
 
 }  // namespace

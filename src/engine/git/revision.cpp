@@ -1,4 +1,4 @@
-#include "review/revision.h"
+#include "engine/git/revision.h"
 
 #include <git2.h>
 
@@ -7,7 +7,7 @@
 #include "util/error.h"
 #include "util/file_tree.h"
 
-namespace opsmith::review {
+namespace opsmith {
 namespace {
 
 using GitObject = std::unique_ptr<git_object, decltype(&git_object_free)>;
@@ -15,7 +15,6 @@ using GitObject = std::unique_ptr<git_object, decltype(&git_object_free)>;
 class RevisionReader {
  public:
   explicit RevisionReader(std::string spec) : spec_(std::move(spec)) {
-    git_libgit2_init();
     git_repository* opened = nullptr;
     check(git_repository_open_ext(&opened, ".", GIT_REPOSITORY_OPEN_CROSS_FS, nullptr));
     repository_.reset(opened);
@@ -68,8 +67,8 @@ class RevisionReader {
 
 }  // namespace
 
-fs::path export_revision(const std::string& spec, const fs::path& folder) {
+fs::path copy_revision(const std::string& spec, const fs::path& folder) {
   return RevisionReader(spec).export_to(folder);
 }
 
-}  // namespace opsmith::review
+}  // namespace opsmith
