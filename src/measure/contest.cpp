@@ -1,6 +1,7 @@
 #include "measure/contest.h"
 
 #include <algorithm>
+#include <future>
 
 #include "gates/statistics.h"
 #include "plugin/device.h"
@@ -26,7 +27,15 @@ bool is_far_behind(const std::vector<double>& other, const TimingEvidence& timin
          fastest > 3 * median_interval(timing.kernel_us).median;
 }
 
+/// After a bad access the sanitizer can name the line. Any other fault it would only repeat.
+bool may_explain(const std::optional<Fault>& fault) {
+  using enum Fault::Kind;
+  return !fault || fault->kind == crashed || fault->kind == out_of_bounds || fault->kind == device_error;
+}
+
 }  // namespace
+
+size_t Contest::arenas_needed() const { return std::max<size_t>(timed_sides().size(), sides_.sanitized ? 2 : 1); }
 
 std::vector<Contestant*> Contest::Sides::all() const {
   std::vector<Contestant*> present{kernel.get(), sanitized.get(), baseline.get(), rival.get()};
@@ -46,7 +55,7 @@ std::vector<Contest::TimedSide> Contest::timed_sides() const {
 
 // Where pages lie changes cache conflicts, so the sides swap memory from round to round.
 Arena& Contest::arena_for(size_t side, int round) const {
-  return arenas_[(side + static_cast<size_t>(round)) % arenas_.size()];
+  return arenas_[(side + static_cast<size_t>(round)) % timed_sides().size()];
 }
 
 bool Contest::is_emulated() const { return sides_.kernel->builder().target().emulated; }
@@ -65,21 +74,29 @@ void Contest::start_processes() {
   for (int round = 0; round < planned_rounds(); ++round) {
     for (size_t side = 0; side < timed.size(); ++side) timed[side].contestant->start_spare(arena_for(side, round));
   }
-  if (sides_.sanitized) sides_.sanitized->start_spare(arenas_.front());
+  if (sides_.sanitized) sides_.sanitized->start_spare(arenas_.back());
 }
 
 void Contest::run_checked_trials(const std::vector<Truth>& truths) {
-  for (int pass = 0; pass < (depth_ == Depth::full ? 2 : 1); ++pass) {
-    sides_.kernel->next_process(arenas_.front());
-    for (const size_t index : plan_.checked) {
-      if (pass == 0 || plan_.trials[index].is_light()) sides_.kernel->run(truths[index], pass == 1);
-    }
+  run_checked_pass(truths, false);
+  std::future<void> sanitizing;
+  if (sides_.sanitized && may_explain(sides_.kernel->fault())) {
+    // A device is not shared with a tool.
+    const auto policy = sides_.sanitized->device() == nullptr ? std::launch::async : std::launch::deferred;
+    sanitizing = std::async(policy, [&] { run_sanitizers(truths); });
   }
-  // After a bad access the sanitizer can name the line. Any other fault it would only repeat.
-  const std::optional<Fault>& fault = sides_.kernel->fault();
-  if (!sides_.sanitized || (fault && fault->kind != Fault::Kind::crashed && fault->kind != Fault::Kind::out_of_bounds &&
-                            fault->kind != Fault::Kind::device_error))
-    return;
+  if (depth_ == Depth::full) run_checked_pass(truths, true);
+  if (sanitizing.valid()) sanitizing.get();
+}
+
+void Contest::run_checked_pass(const std::vector<Truth>& truths, bool is_second) {
+  sides_.kernel->next_process(arenas_.front());
+  for (const size_t index : plan_.checked) {
+    if (!is_second || plan_.trials[index].is_light()) sides_.kernel->run(truths[index], is_second);
+  }
+}
+
+void Contest::run_sanitizers(const std::vector<Truth>& truths) {
   const Device* device = sides_.sanitized->device();
   if (device == nullptr || device->sanitizers.empty()) run_sanitizer_pass(truths);
   for (size_t i = 0; device != nullptr && i < device->sanitizers.size() && sides_.sanitized->is_running(); ++i) {
@@ -92,7 +109,7 @@ void Contest::run_checked_trials(const std::vector<Truth>& truths) {
 
 void Contest::run_sanitizer_pass(const std::vector<Truth>& truths) {
   // Sizes decide what a kernel touches, so one profile of each is enough.
-  sides_.sanitized->next_process(arenas_.front());
+  sides_.sanitized->next_process(arenas_.back());
   for (const size_t index : plan_.checked) {
     const Trial& trial = plan_.trials[index];
     if (trial.id.profile == normal_profile.name && (trial.id.kind == CaseKind::edge || trial.tensors.flops <= 0x1p25))

@@ -19,10 +19,12 @@ class Contest {
     std::vector<Contestant*> all() const;
   };
 
-  /// `arenas` has one for each timed side.
+  /// `arenas` is filled later, to arenas_needed().
   Contest(const TrialPlan& plan, Depth depth, Sides sides, std::vector<Arena>& arenas);
 
   const Sides& sides() const { return sides_; }
+  /// One for each timed side. The sanitizer build runs beside the kernel, in the last.
+  size_t arenas_needed() const;
 
   /// Starts the processes that the two steps below will need.
   void start_processes();
@@ -39,6 +41,8 @@ class Contest {
   Arena& arena_for(size_t side, int round) const;
   bool is_emulated() const;
   int planned_rounds() const;
+  void run_checked_pass(const std::vector<Truth>& truths, bool is_second);
+  void run_sanitizers(const std::vector<Truth>& truths);
   void run_sanitizer_pass(const std::vector<Truth>& truths);
   void run_round(int round, const std::vector<Truth>& truths, std::vector<TimingEvidence>& timings);
 

@@ -75,8 +75,9 @@ void Freezer::resume() const { send(SIGCONT); }
 void Freezer::kill() const { send(SIGKILL); }
 
 void Freezer::pin(const std::vector<int>& cores) {
-  if (threads_ == pinned_) return;
-  pinned_ = threads_;
+  if (threads_ == pinned_threads_ && cores == pinned_cores_) return;
+  pinned_threads_ = threads_;
+  pinned_cores_ = cores;
   for (size_t i = 0; i < threads_.size(); ++i)
     set_affinity(threads_[i], threads_.size() == 1 ? cores : std::vector{cores[i % cores.size()]});
 }

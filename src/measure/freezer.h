@@ -35,7 +35,8 @@ class Freezer {
   Fd process_;
   Fd tasks_;
   std::vector<pid_t> threads_;
-  std::vector<pid_t> pinned_;
+  std::vector<pid_t> pinned_threads_;
+  std::vector<int> pinned_cores_;
 };
 
 /// Keeps the calling thread, and the processes that it starts, on these cores while it lives.

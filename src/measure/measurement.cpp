@@ -126,8 +126,7 @@ class Measurement {
     const Stopwatch watch;
     truths_ = load_truths(op_, request_, plans_);
     evidence_.seconds.truth = watch.seconds();
-    const Contest::Sides& sides = contests_.front().sides();
-    while (arenas_.size() < sides.all().size() - (sides.sanitized ? 1 : 0)) arenas_.emplace_back(plans_);
+    while (arenas_.size() < contests_.front().arenas_needed()) arenas_.emplace_back(plans_);
     for (Contestant* side : all) side->prepare_runner();
     for (Contest& contest : contests_) contest.start_processes();
     evidence_.seconds.building = building.get();

@@ -127,13 +127,27 @@ void RunnerProcess::open_device() {
   require_expected_device(*setup_.device, device_name_);
 }
 
-void RunnerProcess::load() {
-  await_start();
-  if (setup_.device) open_device();
-  // Measured before the kernel is there to inflate it. The least is what every call pays.
+// Before the kernel is there to inflate it. The least, with both ends on one core, is what every call pays.
+void RunnerProcess::measure_handshake() {
+  const PinnedScope beside({setup_.cores.front()});
+  if (!setup_.device) freezer_->pin({setup_.cores.front()});
   handshake_seconds_ = 1;
   for (int i = 0; i < 6; ++i)
     handshake_seconds_ = std::min(handshake_seconds_, exchange(&call_message, sizeof call_message, 120));
+  if (!setup_.device) freezer_->pin(setup_.cores);
+}
+
+// A lone thread that may wake on any core often finds the tensors in another's caches, which can double its time. So
+// once it has taken a case without starting a thread, it stays on the core that fills them.
+std::vector<int> RunnerProcess::cores_for(const Trial& trial) const {
+  const bool stays = trial.is_timed && threadless_ && trial_->id == trial.id;
+  return stays ? std::vector{setup_.cores.front()} : setup_.cores;
+}
+
+void RunnerProcess::load() {
+  await_start();
+  if (setup_.device) open_device();
+  measure_handshake();
   exchange(&load_message, sizeof load_message, setup_.device ? driver_seconds : load_seconds);
   loaded_ = true;
 }
@@ -143,6 +157,7 @@ double RunnerProcess::call(const Truth& truth, const protocol::Arrangement& arra
   // A driver prepares a kernel when it is first launched.
   const double allowance = !setup_.tool.empty() ? driver_seconds : setup_.device && !loaded_ ? load_seconds : 0;
   if (!loaded_) load();
+  const std::vector<int> cores = cores_for(truth.trial());
   trial_ = &truth.trial();
   arrangement_ = &arrangement;
   const double limit = 4 + allowance + 0.01 * static_cast<double>(trial_->calls) +
@@ -150,11 +165,12 @@ double RunnerProcess::call(const Truth& truth, const protocol::Arrangement& arra
                            (setup_.launcher.empty() ? 1 : launcher_slowdown);
   exchange(&arrangement,
            offsetof(protocol::Arrangement, tensors) + arrangement.tensor_count * sizeof(protocol::Placement), limit);
-  freezer_->pin(setup_.cores);
+  freezer_->pin(cores);
   arena_.fill(arrangement, truth);
   if (setup_.device) exchange(&upload_message, sizeof upload_message, driver_seconds);
   if (trial_->is_timed) rehearse(arrangement);
   const double seconds = exchange(&call_message, sizeof call_message, limit);
+  threadless_ = reply_.threadless != 0;
   if (setup_.device) {
     launches_ = static_cast<int64_t>(reply_.number);
     exchange(&download_message, sizeof download_message, driver_seconds);

@@ -62,6 +62,8 @@ class RunnerProcess {
 
  private:
   void load();
+  void measure_handshake();
+  std::vector<int> cores_for(const Trial& trial) const;
   /// Brings the tensors, and the system's code that a handshake runs, into the caches. The process stays stopped.
   void rehearse(const protocol::Arrangement& arrangement);
   void await_exit(double limit);
@@ -82,7 +84,8 @@ class RunnerProcess {
   uint64_t serial_;
   bool loaded_ = false;
   double handshake_seconds_ = 0;
-  const Trial* trial_ = nullptr;
+  bool threadless_ = false;
+  const Trial* trial_ = nullptr;  ///< the latest
   const protocol::Arrangement* arrangement_ = nullptr;
   std::string printed_;
   protocol::Reply reply_;

@@ -71,6 +71,7 @@ struct Reply {
   int64_t arena = no_arena;   ///< where a bad address lies
   uint64_t number = 0;        ///< its offset there, a refused system call, a workspace's size, or the fewest launches
   int64_t out_of_memory = 0;  ///< the last failed call said so
+  int64_t threadless = 0;     ///< after a call: the process has never started a thread
 };
 
 }  // namespace opsmith::protocol

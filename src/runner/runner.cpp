@@ -1,6 +1,13 @@
 // Loads one kernel and calls it when the worker says so. Each target compiles this file with its own
 // toolchain on first use. It holds no truth, no clock and no verdict.
 
+#if __has_include(<sys/single_threaded.h>)  // since glibc 2.32
+#include <sys/single_threaded.h>
+#define NEVER_STARTED_A_THREAD (__libc_single_threaded != 0)
+#else
+#define NEVER_STARTED_A_THREAD false
+#endif
+
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
 #else
@@ -93,7 +100,8 @@ Reply call_batch() {
     }
     kernel(args);
   }
-  return {.kind = workspace_band_is_intact() ? Reply::Kind::done : Reply::Kind::workspace_overrun};
+  return {.kind = workspace_band_is_intact() ? Reply::Kind::done : Reply::Kind::workspace_overrun,
+          .threadless = NEVER_STARTED_A_THREAD};
 }
 
 }  // namespace

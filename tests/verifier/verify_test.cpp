@@ -1,5 +1,6 @@
 #include <fstream>
 
+#include "util/parallel.h"
 #include "verifier/verifier_fixture.h"
 
 namespace opsmith::test {
@@ -110,6 +111,26 @@ TEST_F(Verify, ATimeFasterThanTheHardwareIsRefused) {
   write("op/op.yaml", replace_all(read_file(path("op/op.yaml")), "flops: n", "flops: 1e12"));
   EXPECT_EQ(verify(op, elementwise_kernel(square), {"--quick", "--hw", "H100"}).gates.at("plausibility").reason,
             "FASTER_THAN_HARDWARE");
+}
+
+TEST_F(Verify, OnlyAKernelThatStartsNoThreadIsTimedOnOneCore) {
+  if (usable_cores().size() < 2) GTEST_SKIP() << "it needs two cores";
+  const auto wanting_all_cores = [&](const std::string& first) {
+    return write("kernel.cpp", R"(#include <sched.h>
+#include <cstdlib>
+#include <thread>
+#include "op.h"
+extern "C" void kernel(const op::Args& a) {
+  )" + first + R"(;
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof cores, &cores) != 0 || CPU_COUNT(&cores) < 2) std::abort();
+  for (int64_t i = 0; i < a.n; ++i) a.y[i] = a.x[i] * a.x[i];
+})");
+  };
+  const std::string op = elementwise_op(square);
+  EXPECT_TRUE(verify(op, wanting_all_cores("std::thread([] {}).join()"), {"--quick"}).correct());
+  EXPECT_FALSE(verify(op, wanting_all_cores(""), {"--quick"}).correct());
+  EXPECT_EQ(evidence().fault.value().trial.value().kind, CaseKind::listed);
 }
 
 TEST_F(Verify, LowerPrecisionPassesOnlyWhereOpYamlAsksForIt) {
