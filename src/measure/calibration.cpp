@@ -95,6 +95,7 @@ mfu::Profile best_of_calibrations(mfu::Profile latest, const std::optional<mfu::
     keep_higher(level.gb_s, earlier->second.gb_s);
     keep_higher(level.read_gb_s, earlier->second.read_gb_s);
     keep_higher(level.write_gb_s, earlier->second.write_gb_s);
+    keep_higher(level.usable_kib, earlier->second.usable_kib);
   }
   if (before->overhead_us) latest.overhead_us = std::min(latest.overhead_us, before->overhead_us);
   latest.disturbed = latest.disturbed && before->disturbed;

@@ -13,7 +13,7 @@
 namespace opsmith::mfu {
 
 OPSMITH_DEFINE_JSON_ENUM(Engine, "matrix", "vector")
-OPSMITH_DEFINE_JSON(MemoryLevel, kib, per_core, gb_s, read_gb_s, write_gb_s)
+OPSMITH_DEFINE_JSON(MemoryLevel, kib, per_core, gb_s, read_gb_s, write_gb_s, usable_kib)
 OPSMITH_DEFINE_JSON(Eta, value, date, method, stale_after, soc, clock_ghz, toolchain)
 OPSMITH_DEFINE_JSON(Headroom, bandwidth, exp)
 OPSMITH_DEFINE_JSON(Profile, format, name, description, soc, toolchain, cores, vector_cores, clock_ghz,
@@ -34,26 +34,25 @@ fs::path find_profile(const std::string& name_or_path, const fs::path& base) {
   throw InputError(unknown_name("hardware profile", name_or_path, keys_of(files)));
 }
 
-void check_spellings(const Document& file) {
-  const auto check = [](const Document& table, const auto& require) {
-    for (const auto& [name, entry] : table.entries()) {
-      try {
-        require(name);
-      } catch (const InputError& error) {
-        entry.fail(error.what());
-      }
-    }
-  };
-  check(file["eta"], engine_of);
+void check_etas(const Document& file) {
   for (const auto& [op_class, eta] : file["eta"].entries()) {
+    blaming(eta.where(), [&name = op_class] { engine_of(name); });
     if (!matches_any({"[0-9][0-9][0-9][0-9]-[01][0-9]-[0-3][0-9]"}, eta["date"].text()))
       eta["date"].fail("write the date as year-month-day, such as 2026-06-26, not '" + eta["date"].text() + "'");
   }
+}
+
+/// The file's own figures, with one spelling for each dtype.
+Json own_figures(const Document& file) {
+  Json figures = file.json();
   for (const char* table : {"matrix_flops_per_cycle", "matrix_tflops", "vector_tflops"}) {
-    check(file[table], [](const std::string& dtype) {
-      if (canonical_dtype(dtype) != dtype) throw InputError("write '" + dtype + "' as " + canonical_dtype(dtype));
-    });
+    if (file[table]) figures[table] = Json::object();
+    for (const auto& row : file[table].entries()) {
+      const std::string dtype = blaming(row.second.where(), [&] { return canonical_dtype(row.first); });
+      if (!figures[table].emplace(dtype, Json(row.second.json())).second) row.second.fail(dtype + " is given twice");
+    }
   }
+  return figures;
 }
 
 /// A figure that a file changes no longer comes from where its base's did.
@@ -66,16 +65,12 @@ void forget_replaced_sources(Json& base, const Document& file) {
 /// The file's figures over those of the profile that it extends.
 Json merged_figures(const Document& file, int depth) {
   constexpr int longest_chain = 8;
-  check_spellings(file);
+  check_etas(file);
   Json figures = Json::object();
   if (const Document base = file["extends"]) {
     if (depth == longest_chain) base.fail("'extends' leads in a circle, or through too many files");
-    fs::path base_file;
-    try {
-      base_file = find_profile(base.text(), fs::path(file.where().file).parent_path());
-    } catch (const InputError& error) {
-      base.fail(error.what());
-    }
+    const fs::path base_file =
+        blaming(base.where(), [&] { return find_profile(base.text(), fs::path(file.where().file).parent_path()); });
     figures = merged_figures(Document::load(base_file, "profile"), depth + 1);
     figures.erase("name");
     forget_replaced_sources(figures, file);
@@ -83,7 +78,7 @@ Json merged_figures(const Document& file, int depth) {
       if (figures.contains("eta")) figures["eta"].erase(op_class);
     }
   }
-  figures.merge_patch(file.json());
+  figures.merge_patch(own_figures(file));
   return figures;
 }
 

@@ -20,6 +20,8 @@ struct MemoryLevel {
   std::optional<double> gb_s;  ///< of all cores, reads and writes together; none if it is unknown
   std::optional<double> read_gb_s;
   std::optional<double> write_gb_s;
+  /// How large it behaves for a call on inputs that were just written, if that is less than `kib`.
+  std::optional<double> usable_kib;
 };
 OPSMITH_DECLARE_JSON(MemoryLevel);
 

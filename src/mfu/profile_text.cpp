@@ -14,6 +14,7 @@ std::string list_by_dtype(const std::map<std::string, double>& figures, const ch
 
 std::string describe_level(const MemoryLevel& level) {
   std::string text = format_bytes(level.kib * 1024) + (level.per_core ? " a core" : "");
+  if (level.usable_kib) text += fmt::format(" ({} usable)", format_bytes(*level.usable_kib * 1024));
   if (level.gb_s) text += fmt::format(", {:.4g} GB/s", *level.gb_s);
   if (level.read_gb_s) text += fmt::format(", reads {:.4g}", *level.read_gb_s);
   if (level.write_gb_s) text += fmt::format(", writes {:.4g}", *level.write_gb_s);

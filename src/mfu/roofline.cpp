@@ -44,6 +44,7 @@ double transfer_us(const MemoryLevel& level, const Work& work, double traffic) {
 /// the cores, if that part comes at its rate and the rest as fast as the nearer levels allow.
 void add_memory_terms(const Profile& hardware, const Work& work, Roofline& roof) {
   double nearer_capacity = 0;
+  double nearer_usable = 0;
   double tile_bytes = 0;
   double nearer_us = 0;
   for (const auto& [name, level] : hardware.levels()) {
@@ -51,7 +52,7 @@ void add_memory_terms(const Profile& hardware, const Work& work, Roofline& roof)
       const double tiled = work.tiled && tile_bytes > 0 ? tiled_traffic(work, tile_bytes) : 0;
       const double all_us = transfer_us(level, work, std::max(work.bytes, tiled));
       // Where no nearer level has a known rate, a hit there is not counted on.
-      const double misses = nearer_us == 0 ? 1 : usual_misses(work.resident_bytes, nearer_capacity);
+      const double misses = nearer_us == 0 ? 1 : usual_misses(work.resident_bytes, nearer_usable);
       const double floor_us = all_us * certain_misses(work.resident_bytes, nearer_capacity);
       if (misses > 0) {
         nearer_us = misses * all_us + (1 - misses) * nearer_us;
@@ -60,7 +61,9 @@ void add_memory_terms(const Profile& hardware, const Work& work, Roofline& roof)
       }
     }
     tile_bytes = level.kib * 1024;
-    nearer_capacity += tile_bytes * (level.per_core ? hardware.cores : 1);
+    const int instances = level.per_core ? hardware.cores : 1;
+    nearer_capacity += tile_bytes * instances;
+    nearer_usable += level.usable_kib.value_or(level.kib) * 1024 * instances;
   }
 }
 

@@ -108,7 +108,9 @@ TEST_F(HostCalibration, MeasuresEveryFigureThatTheCeilingReads) {
   for (const char* dtype : {"fp16", "bf16", "tf32"})
     EXPECT_GE(host.peak(mfu::Engine::matrix, dtype), host.peak(mfu::Engine::vector, "fp32"));
   EXPECT_TRUE(host.exp_g_s && host.overhead_us);
-  EXPECT_GE(host.memory.size(), 2);
+  ASSERT_GE(host.memory.size(), 2);
+  const mfu::MemoryLevel last_cache = host.levels().at(host.memory.size() - 2).second;
+  EXPECT_THAT(last_cache.usable_kib, ::testing::Optional(::testing::Le(last_cache.kib)));
   const Json tiny =
       opsmith(split("mfu ceiling --hw host --threads 1 --op vector --dims rows=1,cols=64 --dtype fp32 --json", ' '))
           .json();

@@ -193,6 +193,15 @@ TEST(MfuRoofline, ACaseIsJudgedAgainstTheLevelThatHoldsItsData) {
   EXPECT_DOUBLE_EQ(at(4).floor_us, 5 * 0.75 / 2);
 }
 
+TEST(MfuRoofline, ACacheThatBehavesAsASmallerOneMovesTheAchievableTimeButNotTheFloor) {
+  const mfu::Work work{"elementwise", "fp32", 0, 1e5, 0, 512 * 1024};
+  mfu::Profile shared = cached_machine();
+  shared.memory.at("cache").usable_kib = 512;
+  EXPECT_DOUBLE_EQ(predict(cached_machine(), work).achievable_us, 1);
+  EXPECT_DOUBLE_EQ(predict(shared, work).achievable_us, 3);
+  EXPECT_DOUBLE_EQ(predict(shared, work).floor_us, predict(cached_machine(), work).floor_us);
+}
+
 TEST(MfuRoofline, AKernelThatOnlyReadsMeetsTheReadBandwidth) {
   EXPECT_DOUBLE_EQ(predict(cached_machine(), {"reduce", "fp32", 0, 1e5, 0, 0, 0.0}).achievable_us, 10);
 }

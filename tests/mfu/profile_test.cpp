@@ -46,10 +46,19 @@ TEST_F(MfuProfile, AUserAddsOneThatExtendsAnother) {
   EXPECT_THAT(opsmith({"mfu", "profiles"}, {{"OPSMITH_PROFILE_PATH", path("mine")}}).out, HasSubstr("capped"));
 }
 
+TEST_F(MfuProfile, ADtypeMayBeSpelledAsInOpYaml) {
+  const auto with = [&](const std::string& peaks) {
+    return Json(mfu::load_profile(write("mine.yaml", "extends: H100\nvector_tflops: " + peaks)));
+  };
+  EXPECT_EQ(with("{FP32: 1, bfloat16: 2}"), with("{fp32: 1, bf16: 2}"));
+  EXPECT_EQ(with("{float32: 1}")["vector_tflops"]["fp32"], 1);
+}
+
 TEST_F(MfuProfile, AFaultNamesItsLine) {
   const std::map<std::string, std::string> faults{
       {"extends: H100\ncorez: 1\n", "bad.yaml:2: unknown key 'corez'; did you mean 'cores'"},
       {"extends: H100\nlink_gb_s: 0\n", "bad.yaml:2"},
+      {"extends: H100\nvector_tflops:\n  fp32: 1\n  FP32: 2\n", "bad.yaml:4: fp32 is given twice"},
       {"extends: H100\nvector_tflops:\n  fp17: 1\n", "bad.yaml:3: unknown dtype"},
       {"extends: H100\neta:\n  matmul: {value: 0.9}\n", "lacks the key 'date'"},
       {"extends: H100\neta:\n  conv: {value: 0.9, date: 1/2/2026, method: a, stale_after: b}\n", "year-month-day"},

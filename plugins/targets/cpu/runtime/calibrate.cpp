@@ -97,6 +97,7 @@ double print_exp_rate(Team& team) {
 // A share of the test memory for each member of the team.
 struct Arena {
   char* start;
+  char* alias;  // the same memory at other addresses
   size_t share;
 };
 
@@ -104,9 +105,11 @@ struct Arena {
 Arena make_arena(Team& team, size_t bytes) {
   const size_t share = (bytes / team.size + mib - 1) / mib * mib;
   void* start = mmap(nullptr, share * team.size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  if (start == MAP_FAILED) fail("cannot map the test memory");
-  const Arena arena{static_cast<char*>(start), share};
+  void* alias = start == MAP_FAILED ? start : mremap(start, 0, share * team.size, MREMAP_MAYMOVE);
+  if (alias == MAP_FAILED) fail("cannot map the test memory");
+  const Arena arena{static_cast<char*>(start), static_cast<char*>(alias), share};
   team.run([&](int member) { __builtin_memset(arena.start + member * share, 1, share); });
+  read_stream<1>(arena.alias, share * team.size);
   return arena;
 }
 
@@ -130,15 +133,58 @@ double stream_rate(Team& team, const Arena& arena, size_t footprint, Stream stre
   return samples.quantile(0.75);
 }
 
-void print_level(Team& team, const Arena& arena, size_t footprint, bool far) {
+struct Rates {
+  double copy, read, write;
+};
+
+Rates level_rates(Team& team, const Arena& arena, size_t footprint, bool far) {
   const auto rate = [&](Stream cached, Stream uncached) {
     const double near = stream_rate(team, arena, footprint, cached);
-    return (far ? larger(near, stream_rate(team, arena, footprint, uncached)) : near) / 1e9;
+    return far ? larger(near, stream_rate(team, arena, footprint, uncached)) : near;
   };
   const double read = rate(read_stream<1>, read_stream<4>);
   const double write = rate(write_stream<false>, write_stream<true>);
-  const double copy = rate(copy_stream<false>, copy_stream<true>);
-  printf(R"("gb_s": %.4g, "read_gb_s": %.4g, "write_gb_s": %.4g})", copy, read, write);
+  return {rate(copy_stream<false>, copy_stream<true>), read, write};
+}
+
+void print_rates(const Rates& rates) {
+  printf(R"("gb_s": %.4g, "read_gb_s": %.4g, "write_gb_s": %.4g})", rates.copy / 1e9, rates.read / 1e9,
+         rates.write / 1e9);
+}
+
+// Bytes a second of one copy that is timed as a kernel is. Through another mapping, the last output has just been
+// compared, the input has come from elsewhere, the output has been overwritten, and both have been read through.
+double first_copy_rate(Team& team, const Arena& arena, size_t footprint, Stream copy) {
+  const size_t region = larger(footprint / team.size / stream_block, 1) * stream_block, half = region / 2;
+  const size_t spare_regions = arena.share / region - 1;
+  const auto prepare = [&](int turn) {
+    for (int member = 0; member < team.size; ++member) {
+      char* start = arena.alias + member * arena.share;
+      char* truth = start + (1 + turn % spare_regions) * region;
+      read_stream<1>(start + half, half);
+      read_stream<1>(truth + half, half);
+      __builtin_memcpy(start, truth, half);
+      __builtin_memset(start + half, 1, half);
+    }
+    for (int member = 0; member < team.size; ++member) read_stream<1>(arena.alias + member * arena.share, region);
+  };
+  const auto burst = [&](int member) { return copy(arena.start + member * arena.share, region); };
+  return team.sample(0.05, burst, prepare).quantile(0.5);
+}
+
+// A last cache reaches its rate only on data that has gone round several times, and other machines may share it. This
+// is the size with which the roofline's blend of it and memory gives the rate of a first copy.
+double usable_bytes(Team& team, const Arena& arena, const Caches& caches, double cache_rate, double memory_rate) {
+  const auto whole = static_cast<double>(caches.bytes[caches.last]);
+  if (cache_rate < 1.2 * memory_rate || 2 * caches.bytes[caches.last] > arena.share * team.size) return whole;
+  for (size_t footprint = caches.bytes[caches.last] / 2;; footprint /= 2) {
+    const double rate = larger(first_copy_rate(team, arena, footprint, copy_stream<false>),
+                               first_copy_rate(team, arena, footprint, copy_stream<true>));
+    const double misses = larger(smaller((1 / rate - 1 / cache_rate) / (1 / memory_rate - 1 / cache_rate), 1), 0);
+    // Where nearly all of it misses, only a smaller footprint tells the size.
+    if (misses < 0.75 || footprint < larger(8 * caches.bytes[caches.last - 1], mib))
+      return smaller(2 * static_cast<double>(footprint) / __builtin_pow(4, misses), whole);
+  }
 }
 
 void print_memory(Team& team, const Caches& caches) {
@@ -147,17 +193,20 @@ void print_memory(Team& team, const Caches& caches) {
   for (const size_t bytes : caches.bytes) cached += bytes;
   const size_t beyond = smaller(larger(4 * cached, 64 * mib), installed / 4);
   const Arena arena = make_arena(team, beyond);
+  const Rates memory = level_rates(team, arena, beyond, true);
   printf(R"("memory": {)");
   for (int level = 1; level <= caches.last; ++level) {
     if (caches.bytes[level] == 0) continue;
     const bool last = level == caches.last;
+    const Rates rates = level_rates(team, arena, caches.bytes[level] / 2, last);
     printf(R"("L%d": {"kib": %zu, "per_core": %s,)", level, caches.bytes[level] / (last ? 1 : team.size) / kib,
            last ? "false" : "true");
-    print_level(team, arena, caches.bytes[level] / 2, last);
+    if (last) printf(R"("usable_kib": %.0f,)", usable_bytes(team, arena, caches, rates.copy, memory.copy) / kib);
+    print_rates(rates);
     printf(",");
   }
   printf(R"("DRAM": {"kib": %zu,)", installed / kib);
-  print_level(team, arena, beyond, true);
+  print_rates(memory);
   printf("},");
 }
 

@@ -81,8 +81,9 @@ class Team {
 
   // Runs `burst(member)` or `burst(member, turn)`, which returns how much it did, on all cores at once for
   // about `seconds`. A burst is timed until the last member ends, so two threads of one core count as one.
-  template <class Burst>
-  Samples sample(double seconds, const Burst& burst) {
+  // One member calls `prepare(turn)` before each burst, off the clock.
+  template <class Burst, class Prepare = void (*)(int)>
+  Samples sample(double seconds, const Burst& burst, const Prepare& prepare = [](int) {}) {
     Samples samples;
     const double end = seconds_of(CLOCK_MONOTONIC) + seconds;
     bool more = true;
@@ -90,6 +91,7 @@ class Team {
       const double wall = seconds_of(CLOCK_MONOTONIC), cpu = seconds_of(CLOCK_THREAD_CPUTIME_ID);
       for (int turn = 0; more; ++turn) {
         Lap& lap = laps_[member];
+        if (member == 0) prepare(turn);
         meet();
         lap.start = seconds_of(CLOCK_MONOTONIC);
         if constexpr (requires { burst(member); }) {
