@@ -1,6 +1,7 @@
 // Model-written. With s = 1 / sqrt(mean(x^2) + eps):
 //   grad_x = s grad_y weight - x s^3 mean(grad_y weight x)      grad_weight = the sum over rows of s grad_y x
-// One loop writes a row and takes the two sums of the next, so reads and writes overlap.
+// A row is read once for its two sums, and again from the caches to write it. Overlapping two rows, as the
+// forward kernel does, walks seven arrays at once, and is far slower on Zen 5.
 
 #include <omp.h>
 
@@ -12,9 +13,9 @@
 namespace {
 
 constexpr int width = __BIGGEST_ALIGNMENT__ / sizeof(float);
-using Vector = float __attribute__((vector_size(width * sizeof(float)), aligned(4), may_alias));
+using Vector = float __attribute__((vector_size(width * sizeof(float))));
 
-constexpr int ahead = 512;  // tune: 0 128 256 512
+constexpr int chains = 2;  // tune: 1 2 4
 // Each part of the rows has its own sum for grad_weight. The parts depend on the sizes alone, so the
 // result is the same on any number of cores.
 constexpr int64_t least_rows_a_part = 64;
@@ -31,47 +32,44 @@ void put(float* place, T value) {
   __builtin_memcpy(place, &value, sizeof value);
 }
 
-struct Sums {
-  float squares;
-  float products;
-};
+template <class T>
+T get(const float* place) {
+  T value;
+  __builtin_memcpy(&value, place, sizeof value);
+  return value;
+}
 
-template <bool writes, bool past_caches = false>
-Sums pass(const op::Args& a, int64_t row, int64_t next_row, Sums sums, float* weight_sum) {
+template <bool past_caches>
+void take_row(const op::Args& a, int64_t row, float* weight_sum) {
   const int64_t cols = a.cols;
   const float *x = a.x + row * cols, *dy = a.grad_y + row * cols, *weight = a.weight;
-  const float *next_x = a.x + next_row * cols, *next_dy = a.grad_y + next_row * cols;
   float* dx = a.grad_x + row * cols;
-  const float scale = 1 / std::sqrt(sums.squares / cols + static_cast<float>(a.eps));
-  const float pull = sums.products / cols * scale * scale * scale;
-  const auto visit = [=]<class T>(int64_t c, T& squares, T& products) {
-    // A template's argument loses its alignment, so T itself must not be used to load.
-    typedef T Loose __attribute__((aligned(4), may_alias));
-    const T w = *(Loose*)(weight + c), later = *(Loose*)(next_x + c);
-    squares += later * later;
-    products += *(Loose*)(next_dy + c) * w * later;
-    if (!writes) return;
-    const T scaled = *(Loose*)(dy + c) * scale, value = *(Loose*)(x + c);
-    *(Loose*)(weight_sum + c) += scaled * value;
-    put<past_caches>(dx + c, scaled * w - value * pull);
+
+  const auto add = [=]<class T>(int64_t c, T& squares, T& products) {
+    const T value = get<T>(x + c);
+    squares += value * value;
+    products += get<T>(dy + c) * get<T>(weight + c) * value;
   };
-  Vector squares[2] = {}, products[2] = {};
+  Vector all_squares[chains] = {}, all_products[chains] = {};
   int64_t c = 0;
-  for (; c + 2 * width <= cols; c += 2 * width) {
-    if (ahead > 0) {
-      __builtin_prefetch(next_x + c + ahead);
-      __builtin_prefetch(next_dy + c + ahead);
-    }
-    visit(c, squares[0], products[0]);
-    visit(c + width, squares[1], products[1]);
+  for (; c + chains * width <= cols; c += chains * width) {
+    for (int i = 0; !past_caches && i < chains * width; i += 16) __builtin_prefetch(dx + c + i, 1, 2);
+    for (int i = 0; i < chains; ++i) add(c + i * width, all_squares[i], all_products[i]);
   }
-  Sums next{};
-  for (; c < cols; ++c) visit(c, next.squares, next.products);
-  for (int i = 0; i < width; ++i) {
-    next.squares += squares[0][i] + squares[1][i];
-    next.products += products[0][i] + products[1][i];
-  }
-  return next;
+  float squares = 0, products = 0;
+  for (; c < cols; ++c) add(c, squares, products);
+  for (int i = 1; i < chains; ++i) all_squares[0] += all_squares[i], all_products[0] += all_products[i];
+  for (int i = 0; i < width; ++i) squares += all_squares[0][i], products += all_products[0][i];
+
+  const float scale = 1 / std::sqrt(squares / cols + static_cast<float>(a.eps));
+  const float pull = products / cols * scale * scale * scale;
+  const auto write = [=]<class T>(int64_t at, T) {
+    const T scaled = get<T>(dy + at) * scale, value = get<T>(x + at);
+    put<false>(weight_sum + at, get<T>(weight_sum + at) + scaled * value);
+    put<past_caches>(dx + at, scaled * get<T>(weight + at) - value * pull);
+  };
+  for (c = 0; c + width <= cols; c += width) write(c, Vector{});
+  for (; c < cols; ++c) write(c, 0.0F);
 }
 
 }  // namespace
@@ -80,15 +78,14 @@ extern "C" size_t workspace_bytes(const op::Args& a) { return (count_parts(a) - 
 
 extern "C" void kernel(const op::Args& a) {
   const int64_t parts = count_parts(a);
-  const auto write_row = a.cols % width == 0 && a.rows * a.cols > 1 << 19 ? pass<true, true> : pass<true>;
+  const auto take = a.cols % width == 0 && a.rows * a.cols > 1 << 19 ? take_row<true> : take_row<false>;
   float* const spare = static_cast<float*>(a.workspace);
 #pragma omp parallel for if (parts > 1)
   for (int64_t part = 0; part < parts; ++part) {
     const int64_t first = a.rows * part / parts, end = a.rows * (part + 1) / parts;
     float* weight_sum = part == 0 ? a.grad_weight : spare + (part - 1) * a.cols;
     std::fill_n(weight_sum, a.cols, 0.0F);
-    Sums sums = pass<false>(a, first, first, {}, nullptr);
-    for (int64_t r = first; r < end; ++r) sums = write_row(a, r, std::min(r + 1, end - 1), sums, weight_sum);
+    for (int64_t r = first; r < end; ++r) take(a, r, weight_sum);
     __sync_synchronize();
   }
   for (int64_t part = 1; part < parts; ++part) {

@@ -14,7 +14,7 @@ using Floats = float __attribute__((vector_size(lanes * sizeof(float)), aligned(
 
 constexpr int chains = 4;
 constexpr int step = chains * lanes;
-constexpr int ahead = 512;  // tune: 0 256 512 1024
+constexpr int ahead = 2048;  // tune: 0 512 1024 2048
 // A larger output is written past the caches, which saves reading it first.
 constexpr int64_t cached_mib = 2;
 
