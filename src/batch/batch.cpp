@@ -95,12 +95,7 @@ fs::path checked_folder(const BatchRequest& request) {
 }
 
 FileLock lock_batch(const fs::path& dir, bool on_slurm) {
-  // A reader tests the lock by holding it for a moment.
-  FileLock lock = FileLock::try_lock(lock_file(dir));
-  for (int tries = 0; tries < 25 && !lock; ++tries) {
-    interruptible_sleep(0.02);
-    lock = FileLock::try_lock(lock_file(dir));
-  }
+  FileLock lock = FileLock::try_lock_patiently(lock_file(dir));
   if (!lock) throw SurroundingsError(fmt::format("the batch in {} is in use by another opsmith", dir.string()));
   if (!on_slurm && fs::exists(task_lock_file(dir)) && !FileLock::try_lock(task_lock_file(dir)))
     throw SurroundingsError(

@@ -40,7 +40,7 @@ BatchSummary read_summary(const fs::path& file) {
 
 BatchSummary load_summary(const fs::path& dir) {
   // The lock is tested first: a dispatcher that ends in between has written its last summary by then.
-  const bool alive = fs::exists(lock_file(dir)) && !FileLock::try_lock(lock_file(dir), FileLock::Kind::shared);
+  const bool alive = FileLock::is_held(lock_file(dir));
   BatchSummary summary = read_summary(dir / BatchSummary::file_name);
   if (!alive) mark_killed(summary);
   return summary;

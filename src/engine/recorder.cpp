@@ -5,22 +5,16 @@
 #include <cmath>
 
 #include "util/durable.h"
-#include "util/interrupt.h"
 
 namespace opsmith {
 
 FileLock lock_workspace(const fs::path& root) {
   save_folder(root);
-  // `status` tests the lock by holding it for a moment, and a killed engine takes a moment to let go.
-  for (int tries = 0; tries < 10; ++tries) {
-    if (FileLock lock = FileLock::try_lock(Workspace{root}.lock_file())) {
-      sync_path(root);  // until workspace.json is there, the lock's file marks the folder as ours
-      remove_drafts(root);
-      return lock;
-    }
-    interruptible_sleep(0.02);
-  }
-  throw SurroundingsError(fmt::format("the workspace {} is in use by another opsmith", root.string()));
+  FileLock lock = FileLock::try_lock_patiently(Workspace{root}.lock_file());
+  if (!lock) throw SurroundingsError(fmt::format("the workspace {} is in use by another opsmith", root.string()));
+  sync_path(root);  // until workspace.json is there, the lock's file marks the folder as ours
+  remove_drafts(root);
+  return lock;
 }
 
 Recorder::Recorder(Workspace workspace, RunHost& host)

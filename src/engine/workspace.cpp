@@ -35,9 +35,7 @@ std::vector<Event> Workspace::events() const {
   return all;
 }
 
-bool Workspace::in_use() const {
-  return fs::exists(lock_file()) && !FileLock::try_lock(lock_file(), FileLock::Kind::shared);
-}
+bool Workspace::in_use() const { return FileLock::is_held(lock_file()); }
 
 std::string Workspace::phase_name(int phase) const {
   return fmt::format("{}-{}", phase, job.phases.at(phase - 1).mode);

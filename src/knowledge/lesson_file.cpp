@@ -17,7 +17,6 @@ namespace {
 constexpr int lesson_format = 1;
 constexpr size_t max_body_bytes = size_t{16} << 10U;
 constexpr size_t max_derived_title = 100;
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 /// A file's lines, without their ends.
 struct LessonLines {
@@ -36,7 +35,7 @@ LessonLines lesson_lines(std::string_view bytes, const std::string& origin) {
     throw InputError({origin, 1 + static_cast<int>(std::ranges::count(bytes.substr(0, at), '\n'))},
                      "this is not UTF-8 text; save the file as UTF-8");
   }
-  if (bytes.starts_with(byte_order_mark)) bytes.remove_prefix(byte_order_mark.size());
+  bytes = without_byte_order_mark(bytes);
   LessonLines file{split(replace_all(replace_all(std::string(bytes), "\r\n", "\n"), "\r", "\n"), '\n')};
   const Strings& lines = file.lines;
   while (file.open < lines.size() && trim(lines[file.open]).empty()) ++file.open;

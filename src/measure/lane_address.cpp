@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <set>
 #include <tuple>
 
@@ -37,19 +36,11 @@ int number_within(std::string_view what, std::string_view text, int low, int hig
 }
 
 std::string unescaped(std::string_view text) {
-  std::string value;
-  for (size_t at = 0; at < text.size(); ++at) {
-    auto byte = static_cast<unsigned char>(text[at]);
-    if (byte == '%') {
-      const std::string_view digits = text.substr(at + 1, 2);
-      if (std::from_chars(digits.data(), digits.data() + digits.size(), byte, 16).ptr - digits.data() != 2)
-        throw InputError("'%' must be followed by two hexadecimal digits; write %25 for the sign itself");
-      at += 2;
-    }
-    if (std::iscntrl(byte) != 0) throw InputError("a value cannot hold control characters");
-    value += static_cast<char>(byte);
-  }
-  return value;
+  const std::optional<std::string> value = percent_decoded(text);
+  if (!value) throw InputError("'%' must be followed by two hexadecimal digits; write %25 for the sign itself");
+  if (std::ranges::any_of(*value, [](unsigned char byte) { return std::iscntrl(byte) != 0; }))
+    throw InputError("a value cannot hold control characters");
+  return *value;
 }
 
 void read_destination(std::string_view text, LaneAddress& lane) {

@@ -21,8 +21,7 @@ std::string_view skip_comments(std::string_view text) {
 
 /// Whether the file held nothing else, so that what follows its include is still preamble.
 bool collect_includes(const FileTree& files, const std::string& file, int depth, Strings& lines) {
-  std::string_view text = files.at(file);
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  std::string_view text = without_byte_order_mark(files.at(file));
   const auto take = [&](std::string_view word) {
     if (!text.starts_with(word)) return false;
     text.remove_prefix(word.size());

@@ -10,10 +10,9 @@ namespace {
 
 /// A quoted cell may hold commas and line ends.
 std::vector<Strings> csv_rows(std::string_view csv) {
-  if (csv.starts_with("\xEF\xBB\xBF")) csv.remove_prefix(3);
   std::vector<Strings> rows{{""}};
   bool quoted = false;
-  for (const char letter : csv) {
+  for (const char letter : without_byte_order_mark(csv)) {
     if (letter == '"') {
       quoted = !quoted;
     } else if (letter == ',' && !quoted) {

@@ -117,7 +117,7 @@ std::vector<size_t> line_ends(std::string_view text) {
 
 Snapshot::Snapshot(std::string text, const std::string& origin)
     : text_(std::make_unique<std::string>(std::move(text))) {
-  if (text_->starts_with("\xEF\xBB\xBF")) text_->replace(0, 3, "   ");
+  if (text_->starts_with(byte_order_mark)) text_->replace(0, 3, "   ");
   const auto place = [&origin, ends = line_ends(*text_)](size_t offset) {
     return Location{origin, 1 + static_cast<int>(std::ranges::lower_bound(ends, offset) - ends.begin())};
   };

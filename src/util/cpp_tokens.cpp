@@ -6,6 +6,8 @@
 #include <optional>
 #include <string>
 
+#include "util/text.h"
+
 // clang-format off: the last needs the others, and does not include them.
 #include <boost/wave/cpplexer/re2clex/aq.hpp>
 #include <boost/wave/cpplexer/re2clex/scanner.hpp>
@@ -24,7 +26,7 @@ bool is_word_byte(char byte) { return std::isalnum(static_cast<unsigned char>(by
 /// characters, knows no UTF-8 names, and moves its buffer for each continued line.
 std::string scannable_copy(std::string_view source) {
   std::string copy(source);
-  if (copy.starts_with("\xEF\xBB\xBF")) copy.replace(0, 3, "   ");
+  if (copy.starts_with(byte_order_mark)) copy.replace(0, 3, "   ");
   for (size_t at = 0; at < copy.size(); ++at) {
     const auto byte = static_cast<unsigned char>(copy[at]);
     if (byte >= 0x80) {

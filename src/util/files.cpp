@@ -87,6 +87,17 @@ FileLock::FileLock(const fs::path& file, Kind kind) : FileLock(file, kind, 0) {}
 
 FileLock FileLock::try_lock(const fs::path& file, Kind kind) { return {file, kind, LOCK_NB}; }
 
+bool FileLock::is_held(const fs::path& file) { return fs::exists(file) && !try_lock(file, Kind::shared); }
+
+FileLock FileLock::try_lock_patiently(const fs::path& file) {
+  FileLock lock = try_lock(file);
+  for (int tries = 0; tries < 25 && !lock; ++tries) {
+    interruptible_sleep(0.02);
+    lock = try_lock(file);
+  }
+  return lock;
+}
+
 FileLock::FileLock(const fs::path& file, Kind kind, int flags) {
   make_folder(file.parent_path());
   // NFS gives an exclusive lock only to one who may write.

@@ -49,6 +49,11 @@ class FileLock {
   explicit FileLock(const fs::path& file, Kind kind = Kind::exclusive);
   /// Holds nothing if another has the lock.
   static FileLock try_lock(const fs::path& file, Kind kind = Kind::exclusive);
+  /// Whether someone holds it alone. It finds out by sharing the lock for a moment.
+  static bool is_held(const fs::path& file);
+  /// As try_lock, but it outwaits that moment, and a holder that has just been killed.
+  static FileLock try_lock_patiently(const fs::path& file);
+
   explicit operator bool() const { return static_cast<bool>(fd_); }
 
  private:

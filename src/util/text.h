@@ -13,6 +13,14 @@ using Strings = std::vector<std::string>;
 std::string join(const Strings& parts, std::string_view separator);
 Strings split(std::string_view text, char separator);
 std::string_view trim(std::string_view text);
+
+inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+inline std::string_view without_byte_order_mark(std::string_view text) {
+  return text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+}
+
+/// A part of a URL. Nothing if a '%' is not followed by two hexadecimal digits.
+std::optional<std::string> percent_decoded(std::string_view text);
 std::string lowercase(std::string_view text);
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
 

@@ -200,7 +200,9 @@ bool YamlNode::is_null() const {
 }
 
 std::shared_ptr<const YamlNode> read_yaml_tree(const std::string& text, const std::string& origin) {
-  return YamlReader(text, origin).read();
+  // YAML lets a CR alone end each line, and the library does not. A zero byte means UTF-16.
+  const bool lacks_line_feeds = text.find_first_of(std::string_view("\n\0", 2)) == std::string::npos;
+  return YamlReader(lacks_line_feeds ? replace_all(text, "\r", "\n") : text, origin).read();
 }
 
 }  // namespace opsmith

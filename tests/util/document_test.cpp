@@ -24,6 +24,11 @@ TEST(Document, ReadsFilesAsWindowsSavesThem) {
             parsed("a: 0.00001\nb: 算子\n").json());
 }
 
+TEST(Document, ACarriageReturnAloneEndsALine) {
+  EXPECT_EQ(parsed("# old\ra:\r  b: 1\r").json(), parsed("a: {b: 1}").json());
+  EXPECT_EQ(parsed("a: 1\rb: 2\r")["b"].where().line, 2);
+}
+
 TEST(Document, OwnKeysWinOverMergedOnes) {
   const Document file = parsed("base: &b {min: 1, max: 4}\ndim: {max: 9, <<: *b}\n");
   EXPECT_EQ(file["dim"]["min"].integer(), 1);

@@ -3,25 +3,14 @@
 #include <arpa/inet.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "util/paths.h"
 
 namespace opsmith::http {
 namespace {
 
-std::string percent_decoded(std::string_view text) {
-  std::string decoded;
-  while (!text.empty()) {
-    unsigned char byte = 0;
-    const std::string_view digits = text.substr(1, 2);
-    const bool escaped = text[0] == '%' && digits.size() == 2 &&
-                         std::from_chars(digits.begin(), digits.end(), byte, 16).ptr == digits.end();
-    decoded += escaped ? static_cast<char>(byte) : text[0];
-    text.remove_prefix(escaped ? 3 : 1);
-  }
-  return decoded;
-}
+/// People also write a password with a bare '%' in it.
+std::string login_part(std::string_view text) { return percent_decoded(text).value_or(std::string(text)); }
 
 /// Proxy variables are spelled in either case.
 std::string proxy_variable(const char* lower, const char* upper) {
@@ -60,8 +49,8 @@ Url Url::parse(const std::string& text, const std::string& origin) {
   rest = rest.substr(0, slash);
   if (const size_t at = rest.rfind('@'); at != std::string_view::npos) {
     const size_t colon = std::min(rest.find(':'), at);
-    url.user = percent_decoded(rest.substr(0, colon));
-    if (colon < at) url.password = percent_decoded(rest.substr(colon + 1, at - colon - 1));
+    url.user = login_part(rest.substr(0, colon));
+    if (colon < at) url.password = login_part(rest.substr(colon + 1, at - colon - 1));
     rest.remove_prefix(at + 1);
   }
   const size_t colon = rest.ends_with(']') ? std::string_view::npos : rest.rfind(':');
