@@ -13,7 +13,7 @@ import subprocess
 import tempfile
 import time
 
-from verifying import argument_parser
+from verifying import argument_parser, openblas_settings
 
 
 def calibrate(opsmith: str, threads: int, cache: str) -> tuple[float, bool, float]:
@@ -41,6 +41,7 @@ def sgemm_gflops(blas: ctypes.CDLL, threads: int, n: int) -> float:
 def main() -> None:
     parser = argument_parser(__doc__)
     opsmith = parser.parse_args().opsmith
+    os.environ.update(openblas_settings())
     blas = ctypes.CDLL(ctypes.util.find_library("openblas") or "libopenblas.so.0")
     blas.openblas_get_config.restype = ctypes.c_char_p
     print(blas.openblas_get_config().decode())

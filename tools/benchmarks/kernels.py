@@ -24,7 +24,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from verifying import argument_parser
+from verifying import argument_parser, openblas_settings
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 FLAGS = "-std=c++20 -O3 -march=native -fopenmp -fno-math-errno -fPIC -shared".split()
@@ -176,7 +176,7 @@ def main() -> None:
     settings = {"OMP_NUM_THREADS": threads, "MKL_NUM_THREADS": threads, "OPENBLAS_NUM_THREADS": threads,
                 "MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "4000000000",
                 # An idle pool must not spin through another library's turn.
-                "OPENBLAS_THREAD_TIMEOUT": "18", "KMP_BLOCKTIME": "1"}
+                "OPENBLAS_THREAD_TIMEOUT": "18", "KMP_BLOCKTIME": "1", **openblas_settings()}
     if not settings.items() <= os.environ.items():
         python = os.environ.get("OPSMITH_PYTHON", sys.executable)
         os.execvpe(python, [python, *sys.argv], {**os.environ, **settings})

@@ -24,7 +24,8 @@ for journal in pathlib.Path(sys.argv[1]).glob(sys.argv[2] + "state_transitions.j
     [json.loads(line) for line in journal.read_text().splitlines()]
     [json.loads(file.read_text()) for file in journal.parent.glob("phases/*/attempts/*/verification.json")]
     [file.read_bytes() for file in journal.parent.glob("phases/*/attempts/*/kernel/*")]
-    json.loads(next(journal.parent.glob("phases/*/evidence.json")).read_text())
+    evidence = list(journal.parent.glob("phases/*/attempts/*/evidence.json"))
+    [json.loads(file.read_text()) for file in evidence[:int(sys.argv[3])]]
 """
 
 
@@ -51,9 +52,10 @@ def make_batch(workspace: Path, folder: Path, size: int) -> None:
     (folder / "summary.json").write_text(json.dumps({"format": 1, "name": "copies", "totals": totals, "ops": ops}))
 
 
-def time_writing(opsmith: str, title: str, folder: Path, pattern: str, repeats: int) -> None:
+def time_writing(opsmith: str, title: str, folder: Path, count: int, repeats: int) -> None:
+    pattern, evidence_files = "*/" * (count > 1), str(max(1000 // count, 1))  # as Allowance::among has it
     ours = best_seconds(lambda: quietly(opsmith, "report", folder), repeats)
-    floor = best_seconds(lambda: quietly("/usr/bin/python3", "-c", FLOOR, folder, pattern), repeats)
+    floor = best_seconds(lambda: quietly("/usr/bin/python3", "-c", FLOOR, folder, pattern, evidence_files), repeats)
     size = (folder / "report.html").stat().st_size
     print(f"report, {title}: {ours * 1e3:.0f} ms for {size / 2**20:.2f} MiB; Python only parsing its files: "
           f"{floor * 1e3:.0f} ms; ratio {ours / floor:.2f}", flush=True)
@@ -106,10 +108,10 @@ def main() -> None:
         folder, example = Path(name), ROOT / "examples/rmsnorm"
         quietly(opsmith, "run", example, "--mode", "port,optimize,backward", "--backend", "replay", "-B",
                 f"from={example}/recording", "--workspace", folder / "ws", "--quiet")
-        time_writing(opsmith, "one workspace", folder / "ws", "", 10)
+        time_writing(opsmith, "one workspace", folder / "ws", 1, 10)
         for count in (size // 10, size):
             make_batch(folder / "ws", folder / str(count), count)
-            time_writing(opsmith, f"{count} operators", folder / str(count), "*/", 2)
+            time_writing(opsmith, f"{count} operators", folder / str(count), count, 2)
         subprocess.run([sys.executable, *sys.argv, "--browse", folder], check=True)
 
 

@@ -37,6 +37,11 @@ def argument_parser(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
+def openblas_settings() -> dict[str, str]:
+    """On a processor that is newer than itself OpenBLAS falls back to AVX2, which would flatter us."""
+    return {"OPENBLAS_CORETYPE": "SkylakeX"} if " avx512vl " in Path("/proc/cpuinfo").read_text() else {}
+
+
 def verify(opsmith: str, subject: Subject, *flags: str) -> Any:
     """The parsed verification.json."""
     command = [opsmith, "verify", subject.op, "--kernel", subject.kernel, "--mode", subject.mode, "--json", "--quiet"]
