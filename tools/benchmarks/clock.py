@@ -43,7 +43,7 @@ def ceiling(opsmith: str, folder: Path, n: int, us: int) -> Any:
 def main() -> None:
     opsmith = argument_parser(__doc__).parse_args().opsmith
     with tempfile.TemporaryDirectory() as folder:
-        for mebibytes in (8, 16, 24, 64):
+        for mebibytes in (8, 16, 24):
             def median(us: int, field: str) -> float:
                 return float(statistics.median(ceiling(opsmith, Path(folder), mebibytes << 17, us)[field]
                                                for _ in range(5)))
