@@ -3,7 +3,7 @@
 #include <random>
 
 #include "batch/batch_fixture.h"
-#include "util/paths.h"
+#include "support/effort.h"
 
 namespace opsmith::test {
 namespace {
@@ -57,16 +57,15 @@ class BatchKills : public BatchTest {
   std::map<fs::path, std::string> streams_;
 };
 
-/// OPSMITH_KILL_MOMENTS asks for more moments.
 TEST_F(BatchKills, LoseNoFinishedWorkAndRepeatNone) {
-  const int64_t moments = parse_integer(environment_variable("OPSMITH_KILL_MOMENTS").value_or("6")).value();
+  const int moments = 6 * effort();
   ASSERT_EQ(run_batch().exit, 0);
   expect_all_done_once();
 
-  std::mt19937 random(2027);
+  std::mt19937_64 random(std::hash<std::string>{}(test_seed()));
   constexpr double longest = 2.5;
   int batches = 0;
-  for (int64_t kills = 0; kills < moments && !HasFailure();) {
+  for (int kills = 0; kills < moments && !HasFailure();) {
     const auto dispatcher = start(opsmith_command(batch_arguments()));
     // Squared, so that planning and the first files get their share.
     if (const auto ended = dispatcher->wait(longest * std::pow(std::uniform_real_distribution()(random), 2))) {

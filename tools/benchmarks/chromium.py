@@ -28,8 +28,9 @@ class Chromium:
         self._pipe, theirs = socket.socketpair()
         self._pipe.settimeout(120)
         far = fcntl.fcntl(theirs, fcntl.F_DUPFD, 10)
+        as_root = ["--no-sandbox"] if os.geteuid() == 0 else []  # or it does not start
         self._process = subprocess.Popen(
-            ["bash", "-c", f'exec chromium "$@" 3<&{far} 4>&{far}', "-", "--headless", "--no-sandbox", "--disable-gpu",
+            ["bash", "-c", f'exec chromium "$@" 3<&{far} 4>&{far}', "-", "--headless", *as_root, "--disable-gpu",
              "--remote-debugging-pipe", "--disable-background-networking", "--disable-component-update",
              "--disable-dev-shm-usage", "--no-first-run", "--no-proxy-server", "--hide-scrollbars",
              f"--user-data-dir={self._profile.name}", "about:blank"],
