@@ -9,7 +9,7 @@ using DoubleTape = oracle::Tape<double>;
 
 /// The gradient of a recurrence that reaches back over many windows, with every tenth step an output.
 std::vector<double> recurrence_gradient(DoubleTape& tape, uint64_t leaves, int steps) {
-  tape.start(leaves, 0);
+  tape.start(leaves);
   std::vector<DoubleTape::Id> history{1};
   for (int step = 1; step < steps; ++step) {
     const DoubleTape::Id mixed = tape.record(history.back(), 0.5, history[step / 3], 0.25);
@@ -30,6 +30,16 @@ TEST(Tape, CheckpointsGiveTheGradientOfOneLongTape) {
   const std::vector<double> expected = recurrence_gradient(whole, 5, 6000);
   EXPECT_GT(expected[0], 1);
   EXPECT_THAT(recurrence_gradient(windowed, 5, 6000), ::testing::Pointwise(::testing::DoubleNear(1e-9), expected));
+}
+
+TEST(Tape, TermsThatCancelKeepTheirSize) {
+  DoubleTape tape(1024);
+  tape.start(1);
+  std::vector<DoubleTape::Seed> seeds{{tape.record(1, 1, 1, -1), 3}};  // x - x, as at a softmax's maximum
+  tape.end_forward();
+  tape.propagate(seeds);
+  EXPECT_EQ(tape.adjoint_of_leaf(1).value, 0);
+  EXPECT_EQ(tape.adjoint_of_leaf(1).squares, 18);
 }
 
 TEST(Tape, ALargerComputationLeavesNothingBehind) {

@@ -50,6 +50,17 @@ void call_reference(const Call& call, Tensors& tensors) {
 
 #ifdef OPSMITH_SCALAR
 
+/// A draw with mean 0 and variance 1, as the sum of four uniform ones. <random> would slow every operator's first
+/// build.
+double nearly_normal(uint64_t seed) {
+  uint64_t bits = seed * 0x9E3779B97F4A7C15U;
+  for (int round = 0; round < 2; ++round) bits = (bits ^ (bits >> 32U)) * 0xBF58476D1CE4E5B9U;
+  bits ^= bits >> 32U;
+  double sum = 0;
+  for (int part = 0; part < 4; ++part, bits >>= 16U) sum += static_cast<double>(bits & 0xFFFFU) / 0xFFFF - 0.5;
+  return sum * __builtin_sqrt(3);
+}
+
 /// Visits each element that has a gradient, of the outputs or of the inputs, with its place in the buffer.
 template <class Visit>
 void each_gradient(const Call& call, Tensors& tensors, bool of_outputs, const Visit& visit) {
@@ -65,7 +76,7 @@ void answer(const Call& call, Tensors& tensors) {
   load_reals(call, tensors);
   uint64_t leaves = 0;
   each_gradient(call, tensors, false, [&](Variable& input, double&) { input.id = ++leaves; });
-  tape.start(leaves, call.question.noise_seed + (call.index << 40U));
+  tape.start(leaves);
   call_reference(call, tensors);
   tape.end_forward();
   std::vector<Tape<Scalar>::Seed> seeds;
@@ -74,8 +85,11 @@ void answer(const Call& call, Tensors& tensors) {
   });
   tape.propagate(seeds);
   each_gradient(call, tensors, false, [&](const Variable& input, double& gradient) {
-    const auto [value, spread] = tape.adjoint_of_leaf(input.id);
-    gradient = call.question.noise == 0 ? value : value + call.question.noise * spread;
+    const auto [value, squares] = tape.adjoint_of_leaf(input.id);
+    gradient = value;
+    if (call.question.noise == 0) return;
+    gradient += call.question.noise * __builtin_sqrt(squares) *
+                nearly_normal(call.question.noise_seed + (call.index << 40U) + input.id);
   });
 }
 

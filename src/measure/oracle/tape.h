@@ -28,25 +28,25 @@ class Tape {
     Scalar adjoint;
   };
 
-  /// `spread` adds up the same terms as `value`, each with a random sign. So it keeps their size where they cancel,
-  /// and rounding errors are in proportion to it in whatever order a kernel does the sums.
+  /// `squares` adds up the squares of the terms that `value` adds. So it keeps their size where they cancel, and
+  /// rounding errors are in proportion to its root in whatever order a kernel does the sums.
   struct Adjoint {
     Scalar value;
-    Scalar spread;
+    double squares;
     void operator+=(const Adjoint& other) {
       value += other.value;
-      spread += other.spread;
+      squares += other.squares;
     }
+    Adjoint times(Scalar factor) const { return {value * factor, squares * factor * factor}; }
   };
 
   explicit Tape(uint64_t window) : window_(window) { map_window(); }
 
-  void start(uint64_t leaves, uint64_t sign_seed) {
+  void start(uint64_t leaves) {
     memset(owed_, 0, first_ * sizeof(Adjoint));  // the last computation's leaves
     first_ = begin_ = next_ = (leaves / chunk + 1) * chunk;
     end_ = begin_ + window_;
     recording_ = true;
-    sign_seed_ = sign_seed;
   }
 
   Id record(Id left, Scalar by_left, Id right, Scalar by_right) {
@@ -136,7 +136,7 @@ class Tape {
     if (id >= first_) touched_[id / chunk] = true;
   }
 
-  void plant(const Seed& seed) { owe(seed.id, {seed.adjoint, seed.adjoint}); }
+  void plant(const Seed& seed) { owe(seed.id, Adjoint{1, 1}.times(seed.adjoint)); }
 
   void sweep(Id begin, Id end) {
     memset(adjoints_, 0, (end - begin) * sizeof(Adjoint));
@@ -156,14 +156,10 @@ class Tape {
     };
     for (uint64_t i = end - begin; i-- > 0;) {
       // An unused result passes on nothing, even where its derivative is infinite.
-      const auto [value, spread] = adjoints_[i];
-      if (value == 0 && spread == 0) continue;
-      uint64_t bits = (begin + i + sign_seed_) * 0x9E3779B97F4A7C15U;
-      bits = (bits ^ (bits >> 32U)) * 0xBF58476D1CE4E5B9U;
-      constexpr Scalar signs[] = {1, -1};
-      const Node& node = nodes_[i];
-      pass_on(node.left, {value * node.by_left, spread * node.by_left * signs[bits >> 63U]});
-      pass_on(node.right, {value * node.by_right, spread * node.by_right * signs[(bits >> 62U) & 1U]});
+      const Adjoint adjoint = adjoints_[i];
+      if (adjoint.value == 0 && adjoint.squares == 0) continue;
+      pass_on(nodes_[i].left, adjoint.times(nodes_[i].by_left));
+      pass_on(nodes_[i].right, adjoint.times(nodes_[i].by_right));
     }
   }
 
@@ -179,7 +175,6 @@ class Tape {
   bool recording_ = false;
   bool is_checkpoint_ = false;
   std::vector<pid_t> checkpoints_;
-  uint64_t sign_seed_ = 0;
 };
 
 }  // namespace opsmith::oracle
