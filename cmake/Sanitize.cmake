@@ -19,6 +19,9 @@ file(CONFIGURE OUTPUT sanitizer_options.cpp CONTENT [[
 extern "C" const char* __asan_default_options() { return "@options@"; }
 extern "C" __attribute__((no_sanitize("thread")))
 const char* __tsan_default_options() { return "@options@:halt_on_error=1"; }
+// It calls mktime, which renews the time zone's name under a lock of the C library's that the sanitizer cannot see.
+extern "C" __attribute__((no_sanitize("thread")))
+const char* __tsan_default_suppressions() { return "race:git_signature_now"; }
 extern "C" const char* __ubsan_default_options() { return "@log@:abort_on_error=1"; }
 ]] @ONLY)
 add_library(sanitizer_options INTERFACE)
