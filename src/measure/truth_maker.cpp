@@ -77,7 +77,9 @@ class TruthMaker {
     // Honest rounding errors vary, and the fewer values there are, the more one run may understate them.
     const bool has_few_values = std::ranges::any_of(
         layouts_, [&](const TensorLayout& layout) { return layout.is_written() && layout.count * trial_.calls < 256; });
-    const int runs = has_few_values ? 8 : trial_.is_light() ? 4 : 1;
+    // Autograd's noise may reach a whole row through one number, so a row is a few values too.
+    const bool has_few_draws = is_pytorch_ && direction_ == Direction::gradient && trial_.is_light();
+    const int runs = has_few_values || has_few_draws ? 8 : trial_.is_light() ? 4 : 1;
     for (int run = 0; run < runs; ++run) {
       if (!add_yardstick_run(run == 0 && runs > 1) && run == 0 && !is_last) return false;
     }

@@ -16,7 +16,7 @@ namespace opsmith {
 namespace {
 
 /// Raise it whenever the same trial would give another file.
-constexpr const char* truth_format = "5";
+constexpr const char* truth_format = "6";
 
 struct WantedTruth {
   const Trial* trial;

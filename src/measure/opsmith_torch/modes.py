@@ -89,7 +89,14 @@ class InexactDerivatives(OperatorMode):
 
     def run(self, name: str, func: Any, args: Sequence[Any], kwargs: Dict[str, Any]) -> Any:
         exact = name not in self.ARITHMETIC or func.overloadpacket.__name__.endswith("_")  # in place
-        return func(*(args if exact else map(self._wobble, args)), **kwargs)
+        result = func(*(args if exact else map(self._wobble, args)), **kwargs)
+        if name == "softmax_backward_data" and result.numel() > 0:
+            # A fused kernel takes a row's weighted mean of the gradient from elsewhere, such as a saved output. Its
+            # error then does not cancel where one weight is nearly 1.
+            gradient, weights, dim = args[:3]
+            size = gradient.double().square().mean(dim, keepdim=True).sqrt()
+            return result + weights * (self._wobble(size) - size).to(result.dtype)
+        return result
 
 
 class OnDevice(TorchFunctionMode):
