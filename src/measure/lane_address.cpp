@@ -36,11 +36,12 @@ int number_within(std::string_view what, std::string_view text, int low, int hig
 }
 
 std::string unescaped(std::string_view text) {
-  const std::optional<std::string> value = percent_decoded(text);
-  if (!value) throw InputError("'%' must be followed by two hexadecimal digits; write %25 for the sign itself");
-  if (std::ranges::any_of(*value, [](unsigned char byte) { return std::iscntrl(byte) != 0; }))
+  if (matches_any({"*%", "*%?", "*%[![:xdigit:]]*", "*%?[![:xdigit:]]*"}, std::string(text)))
+    throw InputError("'%' must be followed by two hexadecimal digits; write %25 for the sign itself");
+  std::string value = percent_decoded(text);
+  if (std::ranges::any_of(value, [](unsigned char byte) { return std::iscntrl(byte) != 0; }))
     throw InputError("a value cannot hold control characters");
-  return *value;
+  return value;
 }
 
 void read_destination(std::string_view text, LaneAddress& lane) {

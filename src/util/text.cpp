@@ -67,16 +67,15 @@ std::string_view trim(std::string_view text) {
   return text.substr(0, text.find_last_not_of(space) + 1);
 }
 
-std::optional<std::string> percent_decoded(std::string_view text) {
+std::string percent_decoded(std::string_view text) {
   std::string decoded;
-  for (size_t at = 0; at < text.size(); ++at) {
-    auto byte = static_cast<unsigned char>(text[at]);
-    if (byte == '%') {
-      const std::string_view digits = text.substr(at + 1, 2);
-      if (std::from_chars(digits.begin(), digits.end(), byte, 16).ptr - digits.begin() != 2) return std::nullopt;
-      at += 2;
-    }
-    decoded += static_cast<char>(byte);
+  while (!text.empty()) {
+    unsigned char byte = 0;
+    const std::string_view digits = text.substr(1, 2);
+    const bool escaped = text[0] == '%' && digits.size() == 2 &&
+                         std::from_chars(digits.begin(), digits.end(), byte, 16).ptr == digits.end();
+    decoded += escaped ? static_cast<char>(byte) : text[0];
+    text.remove_prefix(escaped ? 3 : 1);
   }
   return decoded;
 }

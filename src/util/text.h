@@ -19,8 +19,8 @@ inline std::string_view without_byte_order_mark(std::string_view text) {
   return text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
 }
 
-/// A part of a URL. Nothing if a '%' is not followed by two hexadecimal digits.
-std::optional<std::string> percent_decoded(std::string_view text);
+/// A part of a URL. A '%' that two hexadecimal digits do not follow stays as it is.
+std::string percent_decoded(std::string_view text);
 std::string lowercase(std::string_view text);
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
 

@@ -9,9 +9,6 @@
 namespace opsmith::http {
 namespace {
 
-/// People also write a password with a bare '%' in it.
-std::string login_part(std::string_view text) { return percent_decoded(text).value_or(std::string(text)); }
-
 /// Proxy variables are spelled in either case.
 std::string proxy_variable(const char* lower, const char* upper) {
   return environment_variable(lower).value_or(environment_variable(upper).value_or(""));
@@ -49,8 +46,8 @@ Url Url::parse(const std::string& text, const std::string& origin) {
   rest = rest.substr(0, slash);
   if (const size_t at = rest.rfind('@'); at != std::string_view::npos) {
     const size_t colon = std::min(rest.find(':'), at);
-    url.user = login_part(rest.substr(0, colon));
-    if (colon < at) url.password = login_part(rest.substr(colon + 1, at - colon - 1));
+    url.user = percent_decoded(rest.substr(0, colon));
+    if (colon < at) url.password = percent_decoded(rest.substr(colon + 1, at - colon - 1));
     rest.remove_prefix(at + 1);
   }
   const size_t colon = rest.ends_with(']') ? std::string_view::npos : rest.rfind(':');
