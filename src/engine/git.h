@@ -6,7 +6,7 @@
 
 namespace opsmith {
 
-/// All that opsmith does with git. libgit2 and what it needs would double the start of every command, so the code
+/// All that opsmith does with git. libgit2 and what it needs would slow the start of every command, so the code
 /// is a module, in git/. A failure is a SurroundingsError.
 class Git {
  public:

@@ -1,12 +1,13 @@
-#include "engine/git/repository.h"
-
 #include <fmt/core.h>
 #include <git2.h>
 
 #include <array>
 #include <cerrno>
 #include <cstdio>
+#include <memory>
 
+#include "engine/git.h"
+#include "engine/git/revision.h"
 #include "util/durable.h"
 #include "util/error.h"
 
@@ -107,47 +108,37 @@ void blame_a_full_disk(git_repository* repository) {
 
 std::string branch_ref(const std::string& branch) { return "refs/heads/" + branch; }
 
-}  // namespace
+enum class RepositoryKind { bare, with_work_tree };
 
-void start_libgit2() {
-  git_check(git_libgit2_init());
-  git_check(git_libgit2_opts(GIT_OPT_ENABLE_FSYNC_GITDIR, 1));
-}
-
-bool Repository::exists(const fs::path& folder) {
+bool has_repository(const fs::path& folder) {
   return git_repository_open_ext(nullptr, folder.c_str(), GIT_REPOSITORY_OPEN_NO_SEARCH, nullptr) == 0;
 }
 
-Repository::Repository(const fs::path& folder, Kind kind) {
-  if (exists(folder)) {
-    repository_ = git_own(git_repository_free, git_repository_open, folder.c_str());
-    return;
-  }
+void make_repository(const fs::path& folder, RepositoryKind kind) {
   git_repository_init_options options;
   git_check(git_repository_init_options_init(&options, GIT_REPOSITORY_INIT_OPTIONS_VERSION));
   options.flags = GIT_REPOSITORY_INIT_MKPATH;
-  if (kind == Kind::bare) options.flags |= GIT_REPOSITORY_INIT_BARE;
+  if (kind == RepositoryKind::bare) options.flags |= GIT_REPOSITORY_INIT_BARE;
   options.initial_head = "main";
   // Made aside and renamed, so that a kill leaves no half of one, and the first of two makers wins.
-  const fs::path git_folder = kind == Kind::bare ? folder : folder / ".git";
+  const fs::path git_folder = kind == RepositoryKind::bare ? folder : folder / ".git";
   save_folder(git_folder.parent_path());
   const TempDir scratch(git_folder.parent_path());
   git_own(git_repository_free, git_repository_init_ext, (scratch.path() / "new").c_str(), &options);
-  const fs::path made = scratch.path() / (kind == Kind::bare ? "new" : "new/.git");
+  const fs::path made = scratch.path() / (kind == RepositoryKind::bare ? "new" : "new/.git");
   sync_tree(made);
   if (std::rename(made.c_str(), git_folder.c_str()) != 0 && errno != ENOTEMPTY)
     throw_errno("make " + git_folder.string());
   sync_path(git_folder.parent_path());
-  repository_ = git_own(git_repository_free, git_repository_open, folder.c_str());
 }
 
-bool Repository::has_branch(const std::string& branch) const {
-  return commit_at(repository_.get(), branch_ref(branch)) != nullptr;
+GitOwner<git_repository> open_or_make(const fs::path& folder, RepositoryKind kind) {
+  if (!has_repository(folder)) make_repository(folder, kind);
+  return git_own(git_repository_free, git_repository_open, folder.c_str());
 }
 
-void Repository::commit_branch(const std::string& branch, const std::string& parent, const FileTree& files,
-                               const std::string& message) const try {
-  git_repository* repository = repository_.get();
+void write_branch(git_repository* repository, const std::string& branch, const std::string& parent,
+                  const FileTree& files, const std::string& message) try {
   const auto base =
       parent.empty() ? GitOwner<git_commit>(nullptr, git_commit_free) : commit_at(repository, branch_ref(parent));
   const git_oid id =
@@ -156,13 +147,12 @@ void Repository::commit_branch(const std::string& branch, const std::string& par
   fs::remove(fs::path(git_repository_path(repository)) / (ref + ".lock"));
   git_own(git_reference_free, git_reference_create, repository, ref.c_str(), &id, 1, nullptr);
 } catch (const SurroundingsError&) {
-  blame_a_full_disk(repository_.get());
+  blame_a_full_disk(repository);
   throw;
 }
 
-std::string Repository::commit_folder(const std::string& folder, const FileTree& files,
-                                      const std::string& message) const try {
-  git_repository* repository = repository_.get();
+std::string write_folder(git_repository* repository, const std::string& folder, const FileTree& files,
+                         const std::string& message) try {
   const fs::path git_folder = git_repository_path(repository);
   const FileLock turn(git_folder / "opsmith-lock");
   const fs::path unfinished = git_folder / "opsmith-unfinished";
@@ -193,8 +183,43 @@ std::string Repository::commit_folder(const std::string& folder, const FileTree&
   sync_path(git_folder);  // or a later run would discard the user's edits as ours
   return git_oid_tostr_s(&id);
 } catch (const SurroundingsError&) {
-  blame_a_full_disk(repository_.get());
+  blame_a_full_disk(repository);
   throw;
 }
 
+class Libgit2 : public Git {
+ public:
+  Libgit2() {
+    git_check(git_libgit2_init());
+    git_check(git_libgit2_opts(GIT_OPT_ENABLE_FSYNC_GITDIR, 1));
+  }
+
+  bool is_repository(const fs::path& folder) const override { return has_repository(folder); }
+
+  bool has_branch(const fs::path& repository, const std::string& branch) const override {
+    const auto opened = open_or_make(repository, RepositoryKind::bare);
+    return commit_at(opened.get(), branch_ref(branch)) != nullptr;
+  }
+
+  void commit_branch(const fs::path& repository, const std::string& branch, const std::string& parent,
+                     const FileTree& files, const std::string& message) const override {
+    write_branch(open_or_make(repository, RepositoryKind::bare).get(), branch, parent, files, message);
+  }
+
+  std::string commit_folder(const fs::path& repository, const std::string& folder, const FileTree& files,
+                            const std::string& message) const override {
+    return write_folder(open_or_make(repository, RepositoryKind::with_work_tree).get(), folder, files, message);
+  }
+
+  fs::path export_revision(const std::string& spec, const fs::path& folder) const override {
+    return copy_revision(spec, folder);
+  }
+};
+
+}  // namespace
 }  // namespace opsmith
+
+const opsmith::Git* opsmith_git() {
+  static const opsmith::Libgit2 git;
+  return &git;
+}
