@@ -53,15 +53,20 @@ function(opsmith_layer name)
   endif()
 endfunction()
 
+# A library for dlopen, as lib/opsmith/PLACE/NAME.so, from the sources that follow.
+function(opsmith_loadable target place name search_path)
+  add_library(${target} MODULE ${ARGN})
+  target_link_libraries(${target} PRIVATE opsmith_sdk)
+  set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${name} CXX_VISIBILITY_PRESET hidden
+                                             LIBRARY_OUTPUT_DIRECTORY ${OPSMITH_RESOURCES}/${place})
+  opsmith_install(${target} lib/opsmith/${place} "${search_path}")
+endfunction()
+
 # `folder` as NAME.so, which util/module.h loads only for the commands that need its library.
 function(opsmith_module name folder package)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  add_library(opsmith_${name} MODULE ${sources})
-  set_target_properties(opsmith_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name} CXX_VISIBILITY_PRESET hidden
-                                                   LIBRARY_OUTPUT_DIRECTORY ${OPSMITH_RESOURCES})
-  target_link_libraries(opsmith_${name} PRIVATE opsmith_sdk)
+  opsmith_loadable(opsmith_${name} "" ${name} "$ORIGIN" ${sources})
   opsmith_use(opsmith_${name} ${package})
-  opsmith_install(opsmith_${name} lib/opsmith "$ORIGIN")
 endfunction()
 
 # The plugin in `folder`: its data, and its *.cpp as plugin.so. Code that is only compiled at run time
@@ -76,11 +81,7 @@ function(opsmith_plugin folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   if(sources)
     string(REPLACE "/" "_" plugin ${place})
-    add_library(${plugin} MODULE ${sources})
-    target_link_libraries(${plugin} PRIVATE opsmith_sdk)
-    set_target_properties(${plugin} PROPERTIES PREFIX "" OUTPUT_NAME plugin CXX_VISIBILITY_PRESET hidden
-                                               LIBRARY_OUTPUT_DIRECTORY ${OPSMITH_RESOURCES}/${place})
-    opsmith_install(${plugin} lib/opsmith/${place} "$ORIGIN/../../..")
+    opsmith_loadable(${plugin} ${place} plugin "$ORIGIN/../../.." ${sources})
     include(${folder}/plugin.cmake OPTIONAL)
   endif()
 endfunction()
