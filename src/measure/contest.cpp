@@ -35,7 +35,10 @@ bool may_explain(const std::optional<Fault>& fault) {
 
 }  // namespace
 
-size_t Contest::arenas_needed() const { return std::max<size_t>(timed_sides().size(), sides_.sanitized ? 2 : 1); }
+// A device is not shared with a tool.
+bool Contest::sanitizes_beside() const { return sides_.sanitized && sides_.sanitized->device() == nullptr; }
+
+size_t Contest::arenas_needed() const { return std::max<size_t>(timed_sides().size(), sanitizes_beside() ? 2 : 1); }
 
 std::vector<Contestant*> Contest::Sides::all() const {
   std::vector<Contestant*> present{kernel.get(), sanitized.get(), baseline.get(), rival.get()};
@@ -81,8 +84,7 @@ void Contest::run_checked_trials(const std::vector<Truth>& truths) {
   run_checked_pass(truths, false);
   std::future<void> sanitizing;
   if (sides_.sanitized && may_explain(sides_.kernel->fault())) {
-    // A device is not shared with a tool.
-    const auto policy = sides_.sanitized->device() == nullptr ? std::launch::async : std::launch::deferred;
+    const auto policy = sanitizes_beside() ? std::launch::async : std::launch::deferred;
     sanitizing = std::async(policy, [&] { run_sanitizers(truths); });
   }
   if (depth_ == Depth::full) run_checked_pass(truths, true);

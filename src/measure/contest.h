@@ -23,7 +23,7 @@ class Contest {
   Contest(const TrialPlan& plan, Depth depth, Sides sides, std::vector<Arena>& arenas);
 
   const Sides& sides() const { return sides_; }
-  /// One for each timed side. The sanitizer build runs beside the kernel, in the last.
+  /// One for each timed side. The sanitizer build runs in the last, which on a host is never the kernel's.
   size_t arenas_needed() const;
 
   /// Starts the processes that the two steps below will need.
@@ -40,6 +40,7 @@ class Contest {
   std::vector<TimedSide> timed_sides() const;
   Arena& arena_for(size_t side, int round) const;
   bool is_emulated() const;
+  bool sanitizes_beside() const;
   int planned_rounds() const;
   void run_checked_pass(const std::vector<Truth>& truths, bool is_second);
   void run_sanitizers(const std::vector<Truth>& truths);
