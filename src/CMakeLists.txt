@@ -14,7 +14,7 @@ opsmith_layer(evidence IN opsmith_sdk)
 opsmith_layer(workflow IN opsmith_sdk)
 opsmith_layer(plugin IN opsmith_sdk)
 opsmith_layer(gates IN opsmith_sdk)
-opsmith_layer(measure IN opsmith_sdk USES libelf libseccomp libxxhash)
+opsmith_layer(measure IN opsmith_sdk USES libelf libseccomp libxxhash EXCEPT oracle)
 opsmith_layer(knowledge IN opsmith_sdk)
 # Static too. Its code fits a shared library only with its symbols hidden.
 find_library(SQLITE libsqlite3.a REQUIRED)
@@ -39,14 +39,14 @@ set_source_files_properties(measure/worker_bundle.cpp PROPERTIES COMPILE_DEFINIT
 add_library(opsmith_app STATIC)
 target_link_libraries(opsmith_app PUBLIC opsmith_sdk)
 
-opsmith_layer(engine IN opsmith_app)
+opsmith_layer(engine IN opsmith_app EXCEPT git)
 
 opsmith_layer(review IN opsmith_app)
 find_library(RE2 libre2.a REQUIRED)
 target_link_libraries(opsmith_app PRIVATE ${RE2})
 
 opsmith_layer(batch IN opsmith_app)
-opsmith_layer(report IN opsmith_app USES libcrypto zlib)
+opsmith_layer(report IN opsmith_app USES libcrypto zlib EXCEPT listener)
 opsmith_resource(${CMAKE_CURRENT_SOURCE_DIR}/report/page report)
 opsmith_module(git engine/git libgit2)
 opsmith_module(listener report/listener cpp-httplib)
