@@ -67,7 +67,7 @@ function(opsmith_loadable target place name search_path)
   opsmith_install(${target} lib/opsmith/${place} "${search_path}")
 endfunction()
 
-# `folder` as NAME.so, which util/module.h loads only for the commands that need its library.
+# `folder` as NAME.so, which util/proc/module.h loads only for the commands that need its library.
 function(opsmith_module name folder package)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   opsmith_loadable(opsmith_${name} "" ${name} "$ORIGIN" ${sources})

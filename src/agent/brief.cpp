@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "agent/template.h"
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith {
 namespace {

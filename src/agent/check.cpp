@@ -10,9 +10,9 @@
 #include <array>
 #include <cmath>
 
-#include "util/clock.h"
-#include "util/interrupt.h"
-#include "util/json.h"
+#include "util/base/clock.h"
+#include "util/base/interrupt.h"
+#include "util/data/json.h"
 
 namespace opsmith {
 namespace {

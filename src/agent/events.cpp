@@ -4,7 +4,7 @@
 #include <ctime>
 
 #include "agent/retry.h"
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "plugin/backend.h"
-#include "util/document.h"
+#include "util/data/document.h"
 
 namespace opsmith {
 

@@ -1,7 +1,7 @@
 #include "agent/handoff.h"
 
-#include "util/json.h"
-#include "util/schema.h"
+#include "util/data/json.h"
+#include "util/data/schema.h"
 
 namespace opsmith {
 

@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "util/files.h"
-#include "util/json_fwd.h"
-#include "util/text.h"
+#include "util/base/text.h"
+#include "util/data/json_fwd.h"
+#include "util/fs/files.h"
 
 namespace opsmith {
 

@@ -7,8 +7,8 @@
 #include <fstream>
 
 #include "agent/check.h"
-#include "util/json.h"
-#include "util/paths.h"
+#include "util/data/json.h"
+#include "util/fs/paths.h"
 
 namespace opsmith {
 namespace {

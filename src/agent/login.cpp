@@ -1,10 +1,10 @@
 #include "agent/login.h"
 
-#include "util/durable.h"
-#include "util/file_tree.h"
-#include "util/json.h"
-#include "util/log.h"
-#include "util/paths.h"
+#include "util/base/log.h"
+#include "util/data/json.h"
+#include "util/fs/durable.h"
+#include "util/fs/file_tree.h"
+#include "util/fs/paths.h"
 
 namespace opsmith {
 namespace {

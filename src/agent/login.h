@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "util/document.h"
+#include "util/data/document.h"
 
 namespace opsmith {
 

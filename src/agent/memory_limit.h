@@ -6,7 +6,7 @@
 #include <string>
 
 #include "plugin/backend.h"
-#include "util/clock.h"
+#include "util/base/clock.h"
 
 namespace opsmith {
 

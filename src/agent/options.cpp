@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "agent/memory_limit.h"
-#include "util/json.h"
-#include "util/paths.h"
+#include "util/data/json.h"
+#include "util/fs/paths.h"
 
 namespace opsmith {
 namespace {

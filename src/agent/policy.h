@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "util/sandbox.h"
+#include "util/proc/sandbox.h"
 
 namespace opsmith {
 

@@ -8,7 +8,7 @@
 #include "agent/launch.h"
 #include "agent/secrets.h"
 #include "agent/supervisor.h"
-#include "util/paths.h"
+#include "util/fs/paths.h"
 
 namespace opsmith {
 namespace {

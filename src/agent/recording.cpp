@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "util/document.h"
-#include "util/durable.h"
-#include "util/json.h"
+#include "util/data/document.h"
+#include "util/data/json.h"
+#include "util/fs/durable.h"
 
 namespace opsmith {
 namespace {

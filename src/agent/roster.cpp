@@ -6,9 +6,9 @@
 
 #include "agent/backends.h"
 #include "agent/options.h"
-#include "util/json.h"
-#include "util/log.h"
-#include "util/paths.h"
+#include "util/base/log.h"
+#include "util/data/json.h"
+#include "util/fs/paths.h"
 
 namespace opsmith {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "agent/handoff.h"
 #include "agent/secrets.h"
-#include "util/durable.h"
-#include "util/error.h"
+#include "util/base/error.h"
+#include "util/fs/durable.h"
 
 namespace opsmith {
 

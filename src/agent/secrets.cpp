@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "util/error.h"
+#include "util/base/error.h"
 
 namespace opsmith {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "util/file_tree.h"
-#include "util/process.h"
+#include "util/fs/file_tree.h"
+#include "util/proc/process.h"
 
 namespace opsmith {
 

@@ -15,8 +15,8 @@
 #include "agent/secrets.h"
 #include "agent/transcript.h"
 #include "agent/watchdog.h"
-#include "util/interrupt.h"
-#include "util/json.h"
+#include "util/base/interrupt.h"
+#include "util/data/json.h"
 
 namespace opsmith {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <kainjow/mustache.hpp>
 
-#include "util/error.h"
-#include "util/paths.h"
-#include "util/text.h"
+#include "util/base/error.h"
+#include "util/base/text.h"
+#include "util/fs/paths.h"
 
 namespace opsmith {
 namespace {

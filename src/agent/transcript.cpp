@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "agent/secrets.h"
-#include "util/error.h"
+#include "util/base/error.h"
 
 namespace opsmith {
 

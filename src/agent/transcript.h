@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "util/files.h"
-#include "util/text.h"
+#include "util/base/text.h"
+#include "util/fs/files.h"
 
 namespace opsmith {
 

@@ -15,12 +15,12 @@
 #include "agent/secrets.h"
 #include "agent/turn_store.h"
 #include "op/header.h"
-#include "util/clock.h"
-#include "util/durable.h"
-#include "util/interrupt.h"
-#include "util/json.h"
-#include "util/log.h"
-#include "util/paths.h"
+#include "util/base/clock.h"
+#include "util/base/interrupt.h"
+#include "util/base/log.h"
+#include "util/data/json.h"
+#include "util/fs/durable.h"
+#include "util/fs/paths.h"
 
 namespace opsmith {
 namespace {

@@ -1,8 +1,8 @@
 #include "agent/turn_store.h"
 
-#include "util/durable.h"
-#include "util/json.h"
-#include "util/schema.h"
+#include "util/data/json.h"
+#include "util/data/schema.h"
+#include "util/fs/durable.h"
 
 namespace opsmith {
 namespace {

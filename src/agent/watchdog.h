@@ -4,7 +4,7 @@
 #include <string>
 
 #include "plugin/backend.h"
-#include "util/clock.h"
+#include "util/base/clock.h"
 
 namespace opsmith {
 

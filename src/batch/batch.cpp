@@ -9,12 +9,12 @@
 #include "batch/executor.h"
 #include "batch/regressions.h"
 #include "engine/plan.h"
-#include "util/durable.h"
-#include "util/halt.h"
-#include "util/interrupt.h"
-#include "util/json.h"
-#include "util/log.h"
-#include "util/parallel.h"
+#include "util/base/halt.h"
+#include "util/base/interrupt.h"
+#include "util/base/log.h"
+#include "util/base/parallel.h"
+#include "util/data/json.h"
+#include "util/fs/durable.h"
 
 namespace opsmith::batch {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "batch/entry_reader.h"
 #include "measure/lane_address.h"
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith::batch {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "batch/night.h"
 #include "batch/planner.h"
-#include "util/clock.h"
+#include "util/base/clock.h"
 
 namespace opsmith::batch {
 

@@ -7,8 +7,8 @@
 #include <algorithm>
 
 #include "batch/wording.h"
-#include "util/log.h"
-#include "util/paths.h"
+#include "util/base/log.h"
+#include "util/fs/paths.h"
 
 namespace opsmith::batch {
 namespace {

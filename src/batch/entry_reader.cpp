@@ -10,9 +10,9 @@
 #include "engine/archive.h"
 #include "plugin/mode.h"
 #include "plugin/target.h"
-#include "util/hash.h"
-#include "util/json.h"
-#include "util/paths.h"
+#include "util/base/hash.h"
+#include "util/data/json.h"
+#include "util/fs/paths.h"
 #include "workflow/workflow.h"
 
 namespace opsmith::batch {

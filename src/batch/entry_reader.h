@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "batch/batch_file.h"
-#include "util/document.h"
+#include "util/data/document.h"
 
 namespace opsmith::batch {
 

@@ -8,9 +8,9 @@
 #include "batch/board.h"
 #include "batch/executor.h"
 #include "batch/job_runner.h"
-#include "util/halt.h"
-#include "util/interrupt.h"
-#include "util/parallel.h"
+#include "util/base/halt.h"
+#include "util/base/interrupt.h"
+#include "util/base/parallel.h"
 
 namespace opsmith::batch {
 namespace {

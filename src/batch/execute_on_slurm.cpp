@@ -9,8 +9,8 @@
 #include "batch/slurm.h"
 #include "measure/lease.h"
 #include "plugin/target.h"
-#include "util/interrupt.h"
-#include "util/log.h"
+#include "util/base/interrupt.h"
+#include "util/base/log.h"
 
 namespace opsmith::batch {
 namespace {

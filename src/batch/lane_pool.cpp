@@ -7,9 +7,9 @@
 #include "measure/lane.h"
 #include "measure/toolchain.h"
 #include "review/machine_checks.h"
-#include "util/interrupt.h"
-#include "util/log.h"
-#include "util/parallel.h"
+#include "util/base/interrupt.h"
+#include "util/base/log.h"
+#include "util/base/parallel.h"
 
 namespace opsmith::batch {
 namespace {

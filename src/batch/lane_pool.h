@@ -10,8 +10,8 @@
 
 #include "batch/summary.h"
 #include "evidence/evidence.h"
-#include "util/clock.h"
-#include "util/error.h"
+#include "util/base/clock.h"
+#include "util/base/error.h"
 
 namespace opsmith::batch {
 

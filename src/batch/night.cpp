@@ -5,8 +5,8 @@
 #include <cmath>
 #include <ctime>
 
-#include "util/clock.h"
-#include "util/json.h"
+#include "util/base/clock.h"
+#include "util/data/json.h"
 
 namespace opsmith::batch {
 

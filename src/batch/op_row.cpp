@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "engine/search.h"
-#include "util/hash.h"
-#include "util/json.h"
+#include "util/base/hash.h"
+#include "util/data/json.h"
 #include "workflow/journal.h"
 
 namespace opsmith::batch {

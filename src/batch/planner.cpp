@@ -8,11 +8,11 @@
 #include "engine/pins.h"
 #include "measure/worker_bundle.h"
 #include "plugin/mode.h"
-#include "util/hash.h"
-#include "util/interrupt.h"
-#include "util/json.h"
-#include "util/parallel.h"
-#include "util/paths.h"
+#include "util/base/hash.h"
+#include "util/base/interrupt.h"
+#include "util/base/parallel.h"
+#include "util/data/json.h"
+#include "util/fs/paths.h"
 
 namespace opsmith::batch {
 namespace {

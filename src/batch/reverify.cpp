@@ -2,7 +2,7 @@
 
 #include "batch/op_row.h"
 #include "engine/phase.h"
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith::batch {
 namespace {

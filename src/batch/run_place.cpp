@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "engine/workspace.h"
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith::batch {
 

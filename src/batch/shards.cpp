@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "batch/executor.h"
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith::batch {
 namespace {

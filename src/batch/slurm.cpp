@@ -6,9 +6,9 @@
 
 #include <cerrno>
 
-#include "util/error.h"
-#include "util/hash.h"
-#include "util/process.h"
+#include "util/base/error.h"
+#include "util/base/hash.h"
+#include "util/proc/process.h"
 
 namespace opsmith::batch {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "util/files.h"
-#include "util/text.h"
+#include "util/base/text.h"
+#include "util/fs/files.h"
 
 namespace opsmith::batch {
 

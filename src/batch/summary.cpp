@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith::batch {
 

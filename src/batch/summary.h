@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "util/error.h"
-#include "util/files.h"
-#include "util/json_fwd.h"
-#include "util/text.h"
+#include "util/base/error.h"
+#include "util/base/text.h"
+#include "util/data/json_fwd.h"
+#include "util/fs/files.h"
 
 namespace opsmith::batch {
 

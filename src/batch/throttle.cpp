@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "util/interrupt.h"
-#include "util/json.h"
-#include "util/log.h"
+#include "util/base/interrupt.h"
+#include "util/base/log.h"
+#include "util/data/json.h"
 
 namespace opsmith::batch {
 

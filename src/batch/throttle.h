@@ -11,7 +11,7 @@
 
 #include "agent/pacer.h"
 #include "agent/roster.h"
-#include "util/clock.h"
+#include "util/base/clock.h"
 
 namespace opsmith::batch {
 

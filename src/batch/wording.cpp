@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith::batch {
 namespace {

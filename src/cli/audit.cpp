@@ -6,7 +6,7 @@
 
 #include "cli/command.h"
 #include "mfu/json_text.h"
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include "cli/command.h"
 #include "engine/plan.h"
 #include "report/html.h"
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith::cli {
 namespace {

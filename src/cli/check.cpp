@@ -5,8 +5,8 @@
 #include "gates/registry.h"
 #include "measure/lane.h"
 #include "plugin/mode.h"
-#include "util/json.h"
-#include "util/paths.h"
+#include "util/data/json.h"
+#include "util/fs/paths.h"
 
 namespace opsmith::cli {
 namespace {

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "util/fd.h"
-#include "util/json.h"
+#include "util/data/json.h"
+#include "util/fs/fd.h"
 
 namespace opsmith::cli {
 namespace {

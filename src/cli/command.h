@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "util/error.h"
-#include "util/json_fwd.h"
-#include "util/text.h"
+#include "util/base/error.h"
+#include "util/base/text.h"
+#include "util/data/json_fwd.h"
 
 namespace opsmith::cli {
 

@@ -6,7 +6,7 @@
 #include "cli/command.h"
 #include "mfu/profile.h"
 #include "plugin/plugin.h"
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith::cli {
 namespace {

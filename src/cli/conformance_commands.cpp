@@ -4,7 +4,7 @@
 #include "review/capture.h"
 #include "review/diff.h"
 #include "review/sides.h"
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith::cli {
 namespace {

@@ -6,8 +6,8 @@
 #include "engine/export.h"
 #include "measure/pytorch.h"
 #include "op/case.h"
-#include "util/json.h"
-#include "util/paths.h"
+#include "util/data/json.h"
+#include "util/fs/paths.h"
 
 namespace opsmith::cli {
 namespace {

@@ -10,8 +10,8 @@
 #include "knowledge/shelves.h"
 #include "mfu/work.h"
 #include "plugin/mode.h"
-#include "util/json.h"
-#include "util/log.h"
+#include "util/base/log.h"
+#include "util/data/json.h"
 
 namespace opsmith::cli {
 namespace {

@@ -7,9 +7,9 @@
 #include "knowledge/lesson_file.h"
 #include "knowledge/scan.h"
 #include "plugin/plugin.h"
-#include "util/hash.h"
-#include "util/json.h"
-#include "util/log.h"
+#include "util/base/hash.h"
+#include "util/base/log.h"
+#include "util/data/json.h"
 
 namespace opsmith::cli {
 namespace {

@@ -1,9 +1,9 @@
 #include <algorithm>
 
 #include "cli/command_line.h"
-#include "util/interrupt.h"
-#include "util/json.h"
-#include "util/log.h"
+#include "util/base/interrupt.h"
+#include "util/base/log.h"
+#include "util/data/json.h"
 
 namespace opsmith::cli {
 namespace {

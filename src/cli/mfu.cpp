@@ -10,9 +10,9 @@
 #include "mfu/layer.h"
 #include "mfu/timed_file.h"
 #include "plugin/device.h"
-#include "util/clock.h"
-#include "util/json.h"
-#include "util/log.h"
+#include "util/base/clock.h"
+#include "util/base/log.h"
+#include "util/data/json.h"
 
 namespace opsmith::cli {
 namespace {

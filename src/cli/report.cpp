@@ -3,8 +3,8 @@
 #include "cli/command.h"
 #include "report/html.h"
 #include "report/server.h"
-#include "util/json.h"
-#include "util/log.h"
+#include "util/base/log.h"
+#include "util/data/json.h"
 
 namespace opsmith::cli {
 namespace {

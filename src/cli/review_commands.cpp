@@ -10,8 +10,8 @@
 #include "review/doctor.h"
 #include "review/inventory.h"
 #include "review/lint.h"
-#include "util/json.h"
-#include "util/log.h"
+#include "util/base/log.h"
+#include "util/data/json.h"
 
 namespace opsmith::cli {
 namespace {

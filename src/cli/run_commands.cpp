@@ -2,7 +2,7 @@
 
 #include "cli/command.h"
 #include "engine/plan.h"
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith::cli {
 namespace {

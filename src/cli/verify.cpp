@@ -2,8 +2,8 @@
 #include "gates/registry.h"
 #include "measure/lane.h"
 #include "plugin/mode.h"
-#include "util/json.h"
-#include "util/log.h"
+#include "util/base/log.h"
+#include "util/data/json.h"
 
 namespace opsmith::cli {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "cli/command.h"
 #include "engine/plan.h"
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith::cli {
 namespace {

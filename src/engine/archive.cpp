@@ -6,7 +6,7 @@
 
 #include "engine/git.h"
 #include "plugin/mode.h"
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith {
 namespace {

@@ -3,9 +3,9 @@
 #include "engine/archive.h"
 #include "engine/phase.h"
 #include "engine/search.h"
-#include "util/durable.h"
-#include "util/hash.h"
-#include "util/json.h"
+#include "util/base/hash.h"
+#include "util/data/json.h"
+#include "util/fs/durable.h"
 
 namespace opsmith {
 namespace {

@@ -5,8 +5,8 @@
 #include "engine/lessons.h"
 #include "engine/phase.h"
 #include "engine/study.h"
-#include "util/interrupt.h"
-#include "util/log.h"
+#include "util/base/interrupt.h"
+#include "util/base/log.h"
 
 namespace opsmith {
 namespace {

@@ -8,10 +8,10 @@
 #include "engine/drive.h"
 #include "engine/phase.h"
 #include "engine/plan.h"
-#include "util/durable.h"
-#include "util/hash.h"
-#include "util/json.h"
-#include "util/log.h"
+#include "util/base/hash.h"
+#include "util/base/log.h"
+#include "util/data/json.h"
+#include "util/fs/durable.h"
 
 namespace opsmith {
 namespace {

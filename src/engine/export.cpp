@@ -10,9 +10,9 @@
 #include "measure/pytorch.h"
 #include "op/header.h"
 #include "plugin/device.h"
-#include "util/json.h"
-#include "util/log.h"
-#include "util/paths.h"
+#include "util/base/log.h"
+#include "util/data/json.h"
+#include "util/fs/paths.h"
 
 namespace opsmith {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "util/error.h"
+#include "util/base/error.h"
 
 namespace opsmith {
 namespace {

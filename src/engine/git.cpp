@@ -1,6 +1,6 @@
 #include "engine/git.h"
 
-#include "util/module.h"
+#include "util/proc/module.h"
 
 namespace opsmith {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith {
 

@@ -7,11 +7,11 @@
 #include "knowledge/keeper.h"
 #include "knowledge/retrieval.h"
 #include "knowledge/scan.h"
-#include "util/clock.h"
-#include "util/hash.h"
-#include "util/interrupt.h"
-#include "util/json.h"
-#include "util/log.h"
+#include "util/base/clock.h"
+#include "util/base/hash.h"
+#include "util/base/interrupt.h"
+#include "util/base/log.h"
+#include "util/data/json.h"
 
 namespace opsmith {
 namespace {

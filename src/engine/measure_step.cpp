@@ -7,10 +7,10 @@
 #include "engine/pins.h"
 #include "engine/search.h"
 #include "engine/summary.h"
-#include "util/durable.h"
-#include "util/hash.h"
-#include "util/json.h"
-#include "util/parallel.h"
+#include "util/base/hash.h"
+#include "util/base/parallel.h"
+#include "util/data/json.h"
+#include "util/fs/durable.h"
 
 namespace opsmith {
 namespace {

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "engine/git.h"
-#include "util/json.h"
-#include "util/log.h"
+#include "util/base/log.h"
+#include "util/data/json.h"
 
 namespace opsmith {
 namespace {

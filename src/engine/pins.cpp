@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "plugin/mode.h"
-#include "util/hash.h"
+#include "util/base/hash.h"
 
 namespace opsmith {
 namespace {

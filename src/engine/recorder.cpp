@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "util/durable.h"
+#include "util/fs/durable.h"
 
 namespace opsmith {
 

@@ -4,7 +4,7 @@
 
 #include "engine/host.h"
 #include "engine/workspace.h"
-#include "util/clock.h"
+#include "util/base/clock.h"
 #include "workflow/journal.h"
 
 namespace opsmith {

@@ -9,8 +9,8 @@
 #include "engine/search.h"
 #include "engine/study.h"
 #include "engine/turn_request.h"
-#include "util/json.h"
-#include "util/parallel.h"
+#include "util/base/parallel.h"
+#include "util/data/json.h"
 
 namespace opsmith {
 namespace {

@@ -8,10 +8,10 @@
 #include "engine/search.h"
 #include "knowledge/lesson_file.h"
 #include "knowledge/scan.h"
-#include "util/durable.h"
-#include "util/hash.h"
-#include "util/json.h"
-#include "util/paths.h"
+#include "util/base/hash.h"
+#include "util/data/json.h"
+#include "util/fs/durable.h"
+#include "util/fs/paths.h"
 
 namespace opsmith {
 namespace {

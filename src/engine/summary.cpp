@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith {
 

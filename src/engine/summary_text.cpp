@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "engine/summary.h"
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith {
 namespace {

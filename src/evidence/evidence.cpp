@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "op/case.h"
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith {
 

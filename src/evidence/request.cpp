@@ -1,6 +1,6 @@
 #include "evidence/request.h"
 
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith {
 

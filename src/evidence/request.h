@@ -5,7 +5,7 @@
 
 #include "mfu/profile.h"
 #include "op/operator.h"
-#include "util/sandbox.h"
+#include "util/proc/sandbox.h"
 
 namespace opsmith {
 

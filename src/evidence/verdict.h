@@ -3,7 +3,7 @@
 #include <string>
 #include <utility>
 
-#include "util/json_fwd.h"
+#include "util/data/json_fwd.h"
 
 namespace opsmith {
 

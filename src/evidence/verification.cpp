@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "mfu/advice.h"
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith {
 

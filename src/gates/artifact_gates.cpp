@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "gates/core_gates.h"
-#include "util/cpp_tokens.h"
+#include "util/source/cpp_tokens.h"
 
 namespace opsmith {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "gates/core_gates.h"
 #include "plugin/device.h"
-#include "util/cpp_tokens.h"
+#include "util/source/cpp_tokens.h"
 
 namespace opsmith {
 namespace {

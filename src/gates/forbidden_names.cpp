@@ -3,7 +3,7 @@
 #include <set>
 #include <utility>
 
-#include "util/cpp_tokens.h"
+#include "util/source/cpp_tokens.h"
 
 namespace opsmith {
 namespace {

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "util/file_tree.h"
-#include "util/text.h"
+#include "util/base/text.h"
+#include "util/fs/file_tree.h"
 
 namespace opsmith {
 

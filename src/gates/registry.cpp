@@ -6,7 +6,7 @@
 #include "gates/device_gates.h"
 #include "gates/script_gate.h"
 #include "mfu/audit.h"
-#include "util/interrupt.h"
+#include "util/base/interrupt.h"
 
 namespace opsmith {
 namespace {

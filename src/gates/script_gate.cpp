@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith {
 namespace {

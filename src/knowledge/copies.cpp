@@ -5,7 +5,7 @@
 #include <set>
 
 #include "knowledge/markdown.h"
-#include "measure/token_runs.h"
+#include "util/source/token_runs.h"
 
 namespace opsmith::kb {
 namespace {

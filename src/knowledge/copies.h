@@ -7,8 +7,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "util/cpp_tokens.h"
-#include "util/text.h"
+#include "util/base/text.h"
+#include "util/source/cpp_tokens.h"
 
 namespace opsmith::kb {
 

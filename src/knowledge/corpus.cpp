@@ -4,9 +4,9 @@
 #include <fstream>
 #include <set>
 
-#include "util/error.h"
-#include "util/interrupt.h"
-#include "util/text.h"
+#include "util/base/error.h"
+#include "util/base/interrupt.h"
+#include "util/base/text.h"
 
 namespace opsmith::kb {
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "util/files.h"
+#include "util/fs/files.h"
 
 namespace opsmith::kb {
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <sqlite3.h>
 
-#include "util/error.h"
+#include "util/base/error.h"
 
 namespace opsmith::kb {
 

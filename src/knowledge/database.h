@@ -7,7 +7,7 @@
 #include <string_view>
 #include <variant>
 
-#include "util/files.h"
+#include "util/fs/files.h"
 
 struct sqlite3;
 struct sqlite3_stmt;

@@ -8,12 +8,12 @@
 #include "knowledge/database.h"
 #include "knowledge/shelves.h"
 #include "knowledge/words.h"
-#include "util/hash.h"
-#include "util/interrupt.h"
-#include "util/json.h"
-#include "util/log.h"
-#include "util/parallel.h"
-#include "util/paths.h"
+#include "util/base/hash.h"
+#include "util/base/interrupt.h"
+#include "util/base/log.h"
+#include "util/base/parallel.h"
+#include "util/data/json.h"
+#include "util/fs/paths.h"
 
 namespace opsmith::kb {
 namespace {

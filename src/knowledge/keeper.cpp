@@ -6,9 +6,9 @@
 #include "knowledge/lesson_file.h"
 #include "knowledge/shelves.h"
 #include "knowledge/words.h"
-#include "util/durable.h"
-#include "util/error.h"
-#include "util/hash.h"
+#include "util/base/error.h"
+#include "util/base/hash.h"
+#include "util/fs/durable.h"
 
 namespace opsmith::kb {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "util/clock.h"
-#include "util/json.h"
+#include "util/base/clock.h"
+#include "util/data/json.h"
 
 namespace opsmith::kb {
 

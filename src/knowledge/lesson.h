@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "util/json_fwd.h"
-#include "util/text.h"
+#include "util/base/text.h"
+#include "util/data/json_fwd.h"
 
 namespace opsmith::kb {
 

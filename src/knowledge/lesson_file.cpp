@@ -8,8 +8,8 @@
 #include "knowledge/markdown.h"
 #include "knowledge/words.h"
 #include "mfu/work.h"
-#include "util/document.h"
-#include "util/json.h"
+#include "util/data/document.h"
+#include "util/data/json.h"
 
 namespace opsmith::kb {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cctype>
 
-#include "util/cpp_tokens.h"
-#include "util/text.h"
+#include "util/base/text.h"
+#include "util/source/cpp_tokens.h"
 
 namespace opsmith::kb {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "knowledge/markdown.h"
 #include "measure/toolchain.h"
-#include "util/error.h"
-#include "util/paths.h"
+#include "util/base/error.h"
+#include "util/fs/paths.h"
 
 namespace opsmith::kb {
 namespace {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "knowledge/corpus.h"
-#include "util/cpp_tokens.h"
-#include "util/sandbox.h"
+#include "util/proc/sandbox.h"
+#include "util/source/cpp_tokens.h"
 
 namespace opsmith::kb {
 

@@ -10,8 +10,8 @@
 #include "knowledge/lesson_file.h"
 #include "knowledge/private_names.h"
 #include "knowledge/snippet_compiler.h"
-#include "util/json.h"
-#include "util/parallel.h"
+#include "util/base/parallel.h"
+#include "util/data/json.h"
 
 namespace opsmith::kb {
 

@@ -6,8 +6,8 @@
 
 #include "knowledge/corpus.h"
 #include "knowledge/lesson.h"
-#include "util/file_tree.h"
-#include "util/sandbox.h"
+#include "util/fs/file_tree.h"
+#include "util/proc/sandbox.h"
 
 namespace opsmith::kb {
 

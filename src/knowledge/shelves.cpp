@@ -10,7 +10,7 @@
 #include "knowledge/lesson_file.h"
 #include "measure/digest.h"
 #include "plugin/plugin.h"
-#include "util/paths.h"
+#include "util/fs/paths.h"
 
 namespace opsmith::kb {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "knowledge/lesson.h"
-#include "util/files.h"
+#include "util/fs/files.h"
 
 namespace opsmith::kb {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "plugin/device.h"
-#include "util/cpp_tokens.h"
+#include "util/source/cpp_tokens.h"
 
 namespace opsmith::kb {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "util/text.h"
+#include "util/base/text.h"
 
 namespace opsmith::kb {
 

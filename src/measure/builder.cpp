@@ -9,8 +9,8 @@
 #include "measure/libraries.h"
 #include "measure/preamble.h"
 #include "plugin/device.h"
-#include "util/parallel.h"
-#include "util/paths.h"
+#include "util/base/parallel.h"
+#include "util/fs/paths.h"
 
 namespace opsmith {
 namespace {

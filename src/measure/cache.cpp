@@ -9,10 +9,10 @@
 #include <chrono>
 
 #include "measure/digest.h"
-#include "util/durable.h"
-#include "util/error.h"
-#include "util/hash.h"
-#include "util/paths.h"
+#include "util/base/error.h"
+#include "util/base/hash.h"
+#include "util/fs/durable.h"
+#include "util/fs/paths.h"
 
 namespace opsmith {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "measure/mapping.h"
-#include "util/text.h"
+#include "util/base/text.h"
 
 namespace opsmith {
 

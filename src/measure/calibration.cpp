@@ -7,12 +7,12 @@
 
 #include "measure/toolchain.h"
 #include "mfu/profile_file.h"
-#include "util/file_tree.h"
-#include "util/hash.h"
-#include "util/json.h"
-#include "util/log.h"
-#include "util/parallel.h"
-#include "util/paths.h"
+#include "util/base/hash.h"
+#include "util/base/log.h"
+#include "util/base/parallel.h"
+#include "util/data/json.h"
+#include "util/fs/file_tree.h"
+#include "util/fs/paths.h"
 
 namespace opsmith {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "mfu/profile.h"
 #include "plugin/target.h"
-#include "util/sandbox.h"
+#include "util/proc/sandbox.h"
 
 namespace opsmith {
 

@@ -5,7 +5,7 @@
 
 #include "gates/statistics.h"
 #include "plugin/device.h"
-#include "util/clock.h"
+#include "util/base/clock.h"
 
 namespace opsmith {
 namespace {

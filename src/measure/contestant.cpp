@@ -3,7 +3,7 @@
 #include "gates/precision_rule.h"
 #include "measure/device_runner.h"
 #include "measure/syscall_filter.h"
-#include "util/hash.h"
+#include "util/base/hash.h"
 
 namespace opsmith {
 namespace {

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "plugin/device.h"
-#include "util/paths.h"
+#include "util/fs/paths.h"
 
 namespace opsmith {
 namespace {

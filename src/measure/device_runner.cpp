@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <sys/resource.h>
 
-#include "util/paths.h"
+#include "util/fs/paths.h"
 
 namespace opsmith {
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "util/text.h"
+#include "util/base/text.h"
 
 namespace opsmith {
 

@@ -12,8 +12,8 @@
 #include <fstream>
 #include <string>
 
-#include "util/error.h"
-#include "util/text.h"
+#include "util/base/error.h"
+#include "util/base/text.h"
 
 namespace opsmith {
 namespace {

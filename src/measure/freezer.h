@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "util/fd.h"
+#include "util/fs/fd.h"
 
 namespace opsmith {
 

@@ -10,10 +10,10 @@
 #include "measure/remote_client.h"
 #include "measure/source_run.h"
 #include "measure/wire.h"
-#include "util/clock.h"
-#include "util/interrupt.h"
-#include "util/log.h"
-#include "util/paths.h"
+#include "util/base/clock.h"
+#include "util/base/interrupt.h"
+#include "util/base/log.h"
+#include "util/fs/paths.h"
 
 namespace opsmith {
 namespace {

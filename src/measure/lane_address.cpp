@@ -6,8 +6,8 @@
 #include <set>
 #include <tuple>
 
-#include "util/error.h"
-#include "util/text.h"
+#include "util/base/error.h"
+#include "util/base/text.h"
 
 namespace opsmith {
 namespace {

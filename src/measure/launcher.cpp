@@ -4,8 +4,8 @@
 
 #include "measure/syscall_filter.h"
 #include "runner/protocol.h"
-#include "util/error.h"
-#include "util/paths.h"
+#include "util/base/error.h"
+#include "util/fs/paths.h"
 
 namespace opsmith {
 namespace {

@@ -2,7 +2,7 @@
 
 // A runner that another program starts, as qemu does one for another processor.
 
-#include "util/sandbox.h"
+#include "util/proc/sandbox.h"
 
 namespace opsmith {
 

@@ -1,9 +1,9 @@
 #include "measure/lease.h"
 
 #include "measure/cache.h"
-#include "util/clock.h"
-#include "util/paths.h"
-#include "util/text.h"
+#include "util/base/clock.h"
+#include "util/base/text.h"
+#include "util/fs/paths.h"
 
 namespace opsmith {
 namespace {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "util/files.h"
+#include "util/fs/files.h"
 
 namespace opsmith {
 

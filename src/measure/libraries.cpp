@@ -1,7 +1,7 @@
 #include "measure/libraries.h"
 
 #include "measure/cache.h"
-#include "util/process.h"
+#include "util/proc/process.h"
 
 namespace opsmith {
 namespace {

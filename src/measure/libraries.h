@@ -1,7 +1,7 @@
 #pragma once
 
-#include "util/files.h"
-#include "util/text.h"
+#include "util/base/text.h"
+#include "util/fs/files.h"
 
 namespace opsmith {
 

@@ -9,8 +9,8 @@
 #include <array>
 #include <cerrno>
 
-#include "util/interrupt.h"
-#include "util/text.h"
+#include "util/base/interrupt.h"
+#include "util/base/text.h"
 
 namespace opsmith {
 namespace {

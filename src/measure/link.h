@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "util/clock.h"
-#include "util/error.h"
+#include "util/base/clock.h"
+#include "util/base/error.h"
 
 namespace opsmith {
 

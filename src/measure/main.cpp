@@ -10,8 +10,8 @@
 #include "measure/measurement.h"
 #include "measure/remote_worker.h"
 #include "measure/wire.h"
-#include "util/interrupt.h"
-#include "util/log.h"
+#include "util/base/interrupt.h"
+#include "util/base/log.h"
 
 namespace {
 

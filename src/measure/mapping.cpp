@@ -4,8 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "util/error.h"
-#include "util/text.h"
+#include "util/base/error.h"
+#include "util/base/text.h"
 
 namespace opsmith {
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <utility>
 
-#include "util/files.h"
+#include "util/fs/files.h"
 
 namespace opsmith {
 

@@ -17,10 +17,10 @@
 #include "measure/witness.h"
 #include "op/header.h"
 #include "plugin/device.h"
-#include "util/clock.h"
-#include "util/hash.h"
-#include "util/json.h"
-#include "util/parallel.h"
+#include "util/base/clock.h"
+#include "util/base/hash.h"
+#include "util/base/parallel.h"
+#include "util/data/json.h"
 
 namespace opsmith {
 namespace {

@@ -12,11 +12,11 @@
 #include "measure/pytorch.h"
 #include "op/header.h"
 #include "runner/protocol.h"
-#include "util/hash.h"
-#include "util/interrupt.h"
-#include "util/json.h"
-#include "util/parallel.h"
-#include "util/paths.h"
+#include "util/base/hash.h"
+#include "util/base/interrupt.h"
+#include "util/base/parallel.h"
+#include "util/data/json.h"
+#include "util/fs/paths.h"
 
 namespace opsmith {
 namespace {

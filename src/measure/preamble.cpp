@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "util/text.h"
+#include "util/base/text.h"
 
 namespace opsmith {
 namespace {

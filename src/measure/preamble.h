@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "util/file_tree.h"
+#include "util/fs/file_tree.h"
 
 namespace opsmith {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "util/log.h"
+#include "util/base/log.h"
 
 namespace opsmith {
 namespace {

@@ -3,7 +3,7 @@
 // PyTorch is optional, and only ever runs in a helper process: the package opsmith_torch beside this file.
 
 #include "op/operator.h"
-#include "util/sandbox.h"
+#include "util/proc/sandbox.h"
 
 namespace opsmith {
 

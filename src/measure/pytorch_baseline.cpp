@@ -11,8 +11,8 @@
 #include "measure/oracle.h"
 #include "measure/pytorch.h"
 #include "op/elements.h"
-#include "util/json.h"
-#include "util/log.h"
+#include "util/base/log.h"
+#include "util/data/json.h"
 
 namespace opsmith {
 namespace {

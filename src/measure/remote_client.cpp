@@ -11,9 +11,9 @@
 #include "measure/ssh.h"
 #include "measure/wire.h"
 #include "measure/worker_bundle.h"
-#include "util/interrupt.h"
-#include "util/log.h"
-#include "util/paths.h"
+#include "util/base/interrupt.h"
+#include "util/base/log.h"
+#include "util/fs/paths.h"
 
 namespace opsmith {
 namespace {

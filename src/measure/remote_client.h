@@ -4,7 +4,7 @@
 
 #include "evidence/request.h"
 #include "measure/lane_address.h"
-#include "util/error.h"
+#include "util/base/error.h"
 
 namespace opsmith {
 

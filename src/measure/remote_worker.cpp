@@ -12,7 +12,7 @@
 #include "measure/measurement.h"
 #include "measure/wire.h"
 #include "measure/worker_bundle.h"
-#include "util/hash.h"
+#include "util/base/hash.h"
 
 namespace opsmith {
 namespace {

@@ -13,8 +13,8 @@
 #include "measure/device_runner.h"
 #include "measure/fault_words.h"
 #include "measure/launcher.h"
-#include "util/clock.h"
-#include "util/interrupt.h"
+#include "util/base/clock.h"
+#include "util/base/interrupt.h"
 
 namespace opsmith {
 namespace {

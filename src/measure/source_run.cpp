@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "plugin/target.h"
-#include "util/error.h"
+#include "util/base/error.h"
 
 namespace opsmith {
 namespace {

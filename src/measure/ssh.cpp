@@ -3,9 +3,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "util/error.h"
-#include "util/hash.h"
-#include "util/paths.h"
+#include "util/base/error.h"
+#include "util/base/hash.h"
+#include "util/fs/paths.h"
 
 namespace opsmith {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "measure/lane_address.h"
-#include "util/process.h"
+#include "util/proc/process.h"
 
 namespace opsmith {
 

@@ -11,8 +11,8 @@
 #include <csignal>
 #include <memory>
 
-#include "util/error.h"
-#include "util/text.h"
+#include "util/base/error.h"
+#include "util/base/text.h"
 
 namespace opsmith {
 namespace {

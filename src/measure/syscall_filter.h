@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "util/fd.h"
-#include "util/text.h"
+#include "util/base/text.h"
+#include "util/fs/fd.h"
 
 namespace opsmith {
 

@@ -7,11 +7,11 @@
 #include <algorithm>
 #include <fstream>
 
-#include "util/clock.h"
-#include "util/durable.h"
-#include "util/error.h"
-#include "util/hash.h"
-#include "util/paths.h"
+#include "util/base/clock.h"
+#include "util/base/error.h"
+#include "util/base/hash.h"
+#include "util/fs/durable.h"
+#include "util/fs/paths.h"
 
 namespace opsmith {
 namespace {

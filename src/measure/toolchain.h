@@ -6,8 +6,8 @@
 
 #include "measure/cache.h"
 #include "measure/device_access.h"
-#include "util/file_tree.h"
-#include "util/sandbox.h"
+#include "util/fs/file_tree.h"
+#include "util/proc/sandbox.h"
 
 namespace opsmith {
 

@@ -9,7 +9,7 @@
 #include "measure/error_sums.h"
 #include "measure/pytorch.h"
 #include "op/elements.h"
-#include "util/clock.h"
+#include "util/base/clock.h"
 
 namespace opsmith {
 namespace {

@@ -9,8 +9,8 @@
 #include "measure/fitness.h"
 #include "measure/pytorch.h"
 #include "measure/truth_maker.h"
-#include "util/log.h"
-#include "util/parallel.h"
+#include "util/base/log.h"
+#include "util/base/parallel.h"
 
 namespace opsmith {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "measure/token_runs.h"
 #include "plugin/device.h"
+#include "util/source/token_runs.h"
 
 namespace opsmith {
 namespace {

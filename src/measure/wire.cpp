@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "util/hash.h"
-#include "util/json.h"
+#include "util/base/hash.h"
+#include "util/data/json.h"
 
 namespace opsmith {
 namespace {

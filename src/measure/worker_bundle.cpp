@@ -4,10 +4,10 @@
 
 #include "measure/libraries.h"
 #include "plugin/plugin.h"
-#include "util/file_tree.h"
-#include "util/hash.h"
-#include "util/paths.h"
-#include "util/process.h"
+#include "util/base/hash.h"
+#include "util/fs/file_tree.h"
+#include "util/fs/paths.h"
+#include "util/proc/process.h"
 
 namespace opsmith {
 namespace {

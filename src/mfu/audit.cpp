@@ -7,8 +7,8 @@
 #include <set>
 #include <string_view>
 
-#include "util/cpp_tokens.h"
-#include "util/json.h"
+#include "util/data/json.h"
+#include "util/source/cpp_tokens.h"
 
 namespace opsmith::mfu {
 

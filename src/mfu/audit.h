@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "mfu/ceiling.h"
-#include "util/file_tree.h"
-#include "util/text.h"
+#include "util/base/text.h"
+#include "util/fs/file_tree.h"
 
 namespace opsmith::mfu {
 

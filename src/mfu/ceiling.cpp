@@ -8,7 +8,7 @@
 #include "mfu/advice.h"
 #include "mfu/eta.h"
 #include "mfu/roofline.h"
-#include "util/error.h"
+#include "util/base/error.h"
 
 namespace opsmith::mfu {
 namespace {

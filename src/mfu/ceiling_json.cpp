@@ -1,5 +1,5 @@
 #include "mfu/ceiling.h"
-#include "util/json.h"
+#include "util/data/json.h"
 
 #define OPSMITH_PREDICTED_FIELDS                                                                                    \
   mfu_max, bottleneck, limited_by, arithmetic_intensity, ridge_ai, peak_TFLOPS, flops, bytes, compute_us, times_us, \

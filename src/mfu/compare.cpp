@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "util/clock.h"
-#include "util/json.h"
+#include "util/base/clock.h"
+#include "util/data/json.h"
 
 namespace opsmith::mfu {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "util/text.h"
+#include "util/base/text.h"
 
 namespace opsmith::mfu {
 

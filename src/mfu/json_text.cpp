@@ -3,8 +3,8 @@
 #include <optional>
 #include <string_view>
 
-#include "util/json.h"
-#include "util/text.h"
+#include "util/base/text.h"
+#include "util/data/json.h"
 
 namespace opsmith::mfu {
 namespace {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "mfu/ceiling.h"
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith::mfu {
 

@@ -5,7 +5,7 @@
 
 #include "mfu/profile.h"
 #include "mfu/work.h"
-#include "util/text.h"
+#include "util/base/text.h"
 
 namespace opsmith::mfu {
 

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "util/files.h"
-#include "util/json_fwd.h"
+#include "util/data/json_fwd.h"
+#include "util/fs/files.h"
 
 namespace opsmith::mfu {
 

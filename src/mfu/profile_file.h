@@ -1,7 +1,7 @@
 #pragma once
 
 #include "mfu/profile.h"
-#include "util/document.h"
+#include "util/data/document.h"
 
 namespace opsmith::mfu {
 

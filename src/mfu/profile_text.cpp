@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "mfu/profile.h"
-#include "util/text.h"
+#include "util/base/text.h"
 
 namespace opsmith::mfu {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "util/error.h"
+#include "util/base/error.h"
 
 namespace opsmith::mfu {
 namespace {

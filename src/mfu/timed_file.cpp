@@ -7,8 +7,8 @@
 #include <set>
 
 #include "mfu/json_text.h"
-#include "util/json.h"
-#include "util/yaml.h"
+#include "util/data/json.h"
+#include "util/data/yaml.h"
 
 namespace opsmith::mfu {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "mfu/ceiling.h"
-#include "util/files.h"
+#include "util/fs/files.h"
 
 namespace opsmith::mfu {
 

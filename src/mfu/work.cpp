@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "op/dtype.h"
-#include "util/error.h"
-#include "util/text.h"
+#include "util/base/error.h"
+#include "util/base/text.h"
 
 namespace opsmith::mfu {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "util/json_fwd.h"
+#include "util/data/json_fwd.h"
 
 namespace opsmith {
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "util/file_tree.h"
+#include "util/fs/file_tree.h"
 
 namespace opsmith {
 namespace {

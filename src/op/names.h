@@ -3,7 +3,7 @@
 #include <set>
 #include <string>
 
-#include "util/document.h"
+#include "util/data/document.h"
 
 namespace opsmith {
 

@@ -7,7 +7,7 @@
 #include "op/case.h"
 #include "op/signature_parser.h"
 #include "op/values.h"
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith {
 

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "op/dtype.h"
-#include "util/expression.h"
-#include "util/file_tree.h"
+#include "util/data/expression.h"
+#include "util/fs/file_tree.h"
 
 namespace opsmith {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "util/hash.h"
+#include "util/base/hash.h"
 
 namespace opsmith {
 

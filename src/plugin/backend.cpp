@@ -1,6 +1,6 @@
 #include "plugin/backend.h"
 
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith {
 

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "evidence/verification.h"
-#include "util/file_tree.h"
-#include "util/sandbox.h"
+#include "util/fs/file_tree.h"
+#include "util/proc/sandbox.h"
 
 namespace opsmith {
 

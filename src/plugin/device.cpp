@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "util/document.h"
+#include "util/data/document.h"
 
 namespace opsmith {
 namespace {

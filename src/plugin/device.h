@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "plugin/target.h"
-#include "util/expression.h"
+#include "util/data/expression.h"
 
 namespace opsmith {
 

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "util/json.h"
-#include "util/paths.h"
+#include "util/data/json.h"
+#include "util/fs/paths.h"
 
 namespace opsmith {
 namespace {

@@ -6,7 +6,7 @@
 #include <array>
 #include <mutex>
 
-#include "util/paths.h"
+#include "util/fs/paths.h"
 
 namespace opsmith {
 namespace {

@@ -7,7 +7,7 @@
 #include "plugin/backend.h"
 #include "plugin/gate.h"
 #include "plugin/interface.h"
-#include "util/document.h"
+#include "util/data/document.h"
 
 namespace opsmith {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "util/files.h"
-#include "util/text.h"
+#include "util/base/text.h"
+#include "util/fs/files.h"
 
 namespace opsmith {
 

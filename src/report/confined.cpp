@@ -1,8 +1,8 @@
 #include "report/confined.h"
 
-#include "util/error.h"
-#include "util/file_tree.h"
-#include "util/text.h"
+#include "util/base/error.h"
+#include "util/base/text.h"
+#include "util/fs/file_tree.h"
 
 namespace opsmith::report {
 

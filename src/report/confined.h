@@ -1,6 +1,6 @@
 #pragma once
 
-#include "util/files.h"
+#include "util/fs/files.h"
 
 namespace opsmith::report {
 

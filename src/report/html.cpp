@@ -11,11 +11,11 @@
 #include <array>
 
 #include "report/site.h"
-#include "util/file_tree.h"
-#include "util/interrupt.h"
-#include "util/json.h"
-#include "util/parallel.h"
-#include "util/paths.h"
+#include "util/base/interrupt.h"
+#include "util/base/parallel.h"
+#include "util/data/json.h"
+#include "util/fs/file_tree.h"
+#include "util/fs/paths.h"
 
 namespace opsmith::report {
 namespace {

@@ -4,8 +4,8 @@
 #include <ranges>
 #include <unordered_map>
 
-#include "util/document.h"
-#include "util/json.h"
+#include "util/data/document.h"
+#include "util/data/json.h"
 
 namespace opsmith::report {
 

@@ -7,8 +7,8 @@
 #include "report/html.h"
 #include "report/listener.h"
 #include "report/site.h"
-#include "util/interrupt.h"
-#include "util/module.h"
+#include "util/base/interrupt.h"
+#include "util/proc/module.h"
 
 namespace opsmith::report {
 namespace {

@@ -3,8 +3,8 @@
 #include <functional>
 #include <string>
 
-#include "util/files.h"
-#include "util/text.h"
+#include "util/base/text.h"
+#include "util/fs/files.h"
 
 namespace opsmith::report {
 

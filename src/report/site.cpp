@@ -7,8 +7,8 @@
 #include <set>
 
 #include "batch/op_row.h"
-#include "util/json.h"
-#include "util/parallel.h"
+#include "util/base/parallel.h"
+#include "util/data/json.h"
 
 namespace opsmith::report {
 namespace {

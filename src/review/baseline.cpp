@@ -4,8 +4,8 @@
 
 #include <set>
 
-#include "util/document.h"
-#include "util/json.h"
+#include "util/data/document.h"
+#include "util/data/json.h"
 
 namespace opsmith::review {
 

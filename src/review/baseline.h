@@ -5,7 +5,7 @@
 #include <string>
 
 #include "review/finding.h"
-#include "util/error.h"
+#include "util/base/error.h"
 
 namespace opsmith::review {
 

@@ -9,10 +9,10 @@
 #include "gates/registry.h"
 #include "plugin/mode.h"
 #include "review/probes.h"
-#include "util/hash.h"
-#include "util/json.h"
-#include "util/log.h"
-#include "util/parallel.h"
+#include "util/base/hash.h"
+#include "util/base/log.h"
+#include "util/base/parallel.h"
+#include "util/data/json.h"
 
 namespace opsmith::review {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "review/snapshot.h"
-#include "util/files.h"
+#include "util/fs/files.h"
 
 namespace opsmith::review {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "util/log.h"
-#include "util/text.h"
+#include "util/base/log.h"
+#include "util/base/text.h"
 
 namespace opsmith::review {
 namespace {

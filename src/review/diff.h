@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "review/snapshot.h"
-#include "util/json_fwd.h"
+#include "util/data/json_fwd.h"
 
 namespace opsmith::review {
 

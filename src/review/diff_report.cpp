@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "review/diff.h"
-#include "util/json.h"
-#include "util/text.h"
+#include "util/base/text.h"
+#include "util/data/json.h"
 
 namespace opsmith::review {
 namespace {

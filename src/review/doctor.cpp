@@ -8,9 +8,9 @@
 #include "measure/lane.h"
 #include "plugin/mode.h"
 #include "review/machine_checks.h"
-#include "util/interrupt.h"
-#include "util/json.h"
-#include "util/log.h"
+#include "util/base/interrupt.h"
+#include "util/base/log.h"
+#include "util/data/json.h"
 #include "workflow/workflow.h"
 
 namespace opsmith::review {

@@ -4,7 +4,7 @@
 
 #include <cctype>
 
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith::review {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "util/files.h"
-#include "util/json_fwd.h"
+#include "util/data/json_fwd.h"
+#include "util/fs/files.h"
 
 namespace opsmith::review {
 

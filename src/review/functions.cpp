@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "review/token_list.h"
-#include "util/text.h"
+#include "util/base/text.h"
 
 namespace opsmith::review {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "util/cpp_tokens.h"
+#include "util/source/cpp_tokens.h"
 
 namespace opsmith::review {
 

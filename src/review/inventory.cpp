@@ -6,9 +6,9 @@
 
 #include <algorithm>
 
-#include "util/document.h"
-#include "util/json.h"
-#include "util/paths.h"
+#include "util/data/document.h"
+#include "util/data/json.h"
+#include "util/fs/paths.h"
 
 namespace opsmith::review {
 namespace {

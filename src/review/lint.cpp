@@ -5,7 +5,7 @@
 
 #include "review/plugin_checks.h"
 #include "review/source_checks.h"
-#include "util/file_tree.h"
+#include "util/fs/file_tree.h"
 
 namespace opsmith::review {
 namespace {

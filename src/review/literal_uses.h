@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "util/cpp_tokens.h"
-#include "util/text.h"
+#include "util/base/text.h"
+#include "util/source/cpp_tokens.h"
 
 namespace opsmith::review {
 

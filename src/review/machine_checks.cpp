@@ -8,7 +8,7 @@
 #include "gates/core_gates.h"
 #include "measure/lane.h"
 #include "review/inventory.h"
-#include "util/paths.h"
+#include "util/fs/paths.h"
 
 namespace opsmith::review {
 namespace {

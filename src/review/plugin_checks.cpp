@@ -7,7 +7,7 @@
 #include <algorithm>
 
 #include "plugin/mode.h"
-#include "util/log.h"
+#include "util/base/log.h"
 #include "workflow/workflow.h"
 
 namespace opsmith::review {

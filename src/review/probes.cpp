@@ -6,7 +6,7 @@
 #include "knowledge/copies.h"
 #include "knowledge/scan.h"
 #include "measure/plan.h"
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith::review {
 namespace {

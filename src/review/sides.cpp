@@ -2,8 +2,8 @@
 
 #include "engine/git.h"
 #include "review/capture.h"
-#include "util/error.h"
-#include "util/parallel.h"
+#include "util/base/error.h"
+#include "util/base/parallel.h"
 
 namespace opsmith::review {
 namespace {

@@ -6,8 +6,8 @@
 
 #include <algorithm>
 
-#include "util/json.h"
-#include "util/text.h"
+#include "util/base/text.h"
+#include "util/data/json.h"
 
 namespace opsmith::review {
 

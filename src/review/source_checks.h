@@ -5,7 +5,7 @@
 #include <string>
 
 #include "review/finding.h"
-#include "util/cpp_tokens.h"
+#include "util/source/cpp_tokens.h"
 
 namespace opsmith::review {
 

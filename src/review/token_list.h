@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "util/cpp_tokens.h"
+#include "util/source/cpp_tokens.h"
 
 namespace opsmith::review {
 

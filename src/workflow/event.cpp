@@ -1,6 +1,6 @@
 #include "workflow/event.h"
 
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "util/expression.h"
+#include "util/data/expression.h"
 
 namespace opsmith {
 

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "util/durable.h"
-#include "util/json.h"
+#include "util/data/json.h"
+#include "util/fs/durable.h"
 
 namespace opsmith {
 namespace {

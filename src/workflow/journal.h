@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "util/files.h"
+#include "util/fs/files.h"
 #include "workflow/event.h"
 
 namespace opsmith {

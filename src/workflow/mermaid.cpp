@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "util/json.h"
+#include "util/data/json.h"
 #include "workflow/workflow.h"
 
 namespace opsmith {

@@ -4,7 +4,7 @@
 #include <ranges>
 #include <tuple>
 
-#include "util/json.h"
+#include "util/data/json.h"
 #include "workflow/history.h"
 
 namespace opsmith {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "util/document.h"
-#include "util/json.h"
+#include "util/data/document.h"
+#include "util/data/json.h"
 #include "workflow/proofs.h"
 
 namespace opsmith {

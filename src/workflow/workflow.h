@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "util/files.h"
+#include "util/fs/files.h"
 #include "workflow/facts.h"
 
 namespace opsmith {

@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 
 #include "fixture.h"
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith::test {
 namespace {

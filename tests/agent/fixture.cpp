@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith::test {
 namespace {

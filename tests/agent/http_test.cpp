@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "fixture.h"
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith::test {
 namespace {

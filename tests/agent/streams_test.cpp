@@ -7,7 +7,7 @@
 #include "agent/options.h"
 #include "agent/retry.h"
 #include "fixture.h"
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith::test {
 namespace {

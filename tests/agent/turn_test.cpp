@@ -7,8 +7,8 @@
 
 #include "agent/transcript.h"
 #include "fixture.h"
-#include "util/clock.h"
-#include "util/interrupt.h"
+#include "util/base/clock.h"
+#include "util/base/interrupt.h"
 
 namespace opsmith::test {
 namespace {

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
-#include "util/schema.h"
+#include "util/data/schema.h"
 
 namespace opsmith::test {
 

@@ -6,7 +6,7 @@
 
 #include "batch/batch_fixture.h"
 #include "batch/wording.h"
-#include "util/paths.h"
+#include "util/fs/paths.h"
 
 namespace opsmith::test {
 namespace {

@@ -7,7 +7,7 @@
 #include "devices/device_test.h"
 #include "gates/device_gates.h"
 #include "measure/profiler.h"
-#include "util/paths.h"
+#include "util/fs/paths.h"
 
 namespace opsmith::test {
 namespace {

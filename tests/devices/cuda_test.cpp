@@ -4,7 +4,7 @@
 #include "measure/builder.h"
 #include "op/header.h"
 #include "plugin/device.h"
-#include "util/paths.h"
+#include "util/fs/paths.h"
 
 namespace opsmith::test {
 namespace {

@@ -1,6 +1,6 @@
 #include "devices/device_test.h"
 
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith::test {
 

@@ -2,7 +2,7 @@
 
 #include "engine/export_cmake.h"
 #include "support/testing.h"
-#include "util/paths.h"
+#include "util/fs/paths.h"
 
 namespace opsmith::test {
 namespace {

@@ -1,7 +1,7 @@
 #include "engine/git.h"
 
 #include "engine/run_fixture.h"
-#include "util/parallel.h"
+#include "util/base/parallel.h"
 
 namespace opsmith::test {
 namespace {

@@ -10,8 +10,8 @@
 #include <fstream>
 
 #include "agent/recording.h"
-#include "util/clock.h"
-#include "util/interrupt.h"
+#include "util/base/clock.h"
+#include "util/base/interrupt.h"
 
 namespace opsmith::test {
 namespace {

@@ -3,8 +3,8 @@
 #include <csignal>
 
 #include "engine/run_fixture.h"
-#include "util/clock.h"
-#include "util/interrupt.h"
+#include "util/base/clock.h"
+#include "util/base/interrupt.h"
 
 namespace opsmith::test {
 namespace {

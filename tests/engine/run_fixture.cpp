@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "util/paths.h"
+#include "util/fs/paths.h"
 
 namespace opsmith::test {
 

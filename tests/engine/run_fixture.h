@@ -5,7 +5,7 @@
 
 #include "engine/workspace.h"
 #include "support/testing.h"
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith::test {
 

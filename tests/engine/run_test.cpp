@@ -1,5 +1,5 @@
 #include "engine/run_fixture.h"
-#include "util/schema.h"
+#include "util/data/schema.h"
 
 namespace opsmith::test {
 namespace {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "util/text.h"
+#include "util/base/text.h"
 
 namespace opsmith::test {
 

@@ -19,10 +19,10 @@
 #include "op/header.h"
 #include "review/snapshot.h"
 #include "support/testing.h"
-#include "util/cpp_tokens.h"
-#include "util/json.h"
-#include "util/log.h"
-#include "util/yaml.h"
+#include "util/base/log.h"
+#include "util/data/json.h"
+#include "util/data/yaml.h"
+#include "util/source/cpp_tokens.h"
 
 namespace opsmith::test {
 namespace {

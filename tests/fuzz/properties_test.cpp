@@ -9,7 +9,7 @@
 #include "mfu/ceiling.h"
 #include "support/effort.h"
 #include "support/testing.h"
-#include "util/json.h"
+#include "util/data/json.h"
 #include "workflow/history.h"
 #include "workflow/journal.h"
 #include "workflow/workflow.h"

@@ -5,9 +5,9 @@
 
 #include "knowledge/kb_fixture.h"
 #include "knowledge/retrieval.h"
-#include "util/clock.h"
-#include "util/hash.h"
-#include "util/parallel.h"
+#include "util/base/clock.h"
+#include "util/base/hash.h"
+#include "util/base/parallel.h"
 
 namespace opsmith::test {
 namespace {

@@ -1,8 +1,8 @@
 
 #include "plugin/interface.h"
 #include "support/testing.h"
-#include "util/json.h"
-#include "util/paths.h"
+#include "util/data/json.h"
+#include "util/fs/paths.h"
 
 namespace opsmith::test {
 namespace {

@@ -6,8 +6,8 @@
 #include <cstdlib>
 
 #include "support/testing.h"
-#include "util/json.h"
-#include "util/parallel.h"
+#include "util/base/parallel.h"
+#include "util/data/json.h"
 
 namespace opsmith::test {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "mfu/eta.h"
 #include "support/testing.h"
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith::test {
 namespace {

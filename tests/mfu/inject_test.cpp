@@ -1,6 +1,6 @@
 #include "mfu/json_text.h"
 #include "support/testing.h"
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith::test {
 namespace {

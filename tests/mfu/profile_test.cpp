@@ -1,7 +1,7 @@
 #include "mfu/profile.h"
 
 #include "support/testing.h"
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith::test {
 namespace {

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "support/testing.h"
-#include "util/json.h"
-#include "util/paths.h"
+#include "util/data/json.h"
+#include "util/fs/paths.h"
 
 namespace opsmith::test {
 namespace {

@@ -1,6 +1,6 @@
 #include "evidence/verification.h"
 #include "remote/port_fixture.h"
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith::test {
 namespace {

@@ -3,7 +3,7 @@
 #include "measure/lease.h"
 #include "measure/link.h"
 #include "remote/port_fixture.h"
-#include "util/paths.h"
+#include "util/fs/paths.h"
 
 namespace opsmith::test {
 namespace {

@@ -1,7 +1,7 @@
 #include "gates/forbidden_names.h"
 #include "gates/registry.h"
 #include "remote/port_fixture.h"
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith::test {
 namespace {

@@ -7,7 +7,7 @@
 #include "evidence/verification.h"
 #include "remote/port_fixture.h"
 #include "remote/ssh_server.h"
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith::test {
 namespace {

@@ -8,9 +8,9 @@
 #include <algorithm>
 
 #include "support/testing.h"
-#include "util/clock.h"
-#include "util/interrupt.h"
-#include "util/paths.h"
+#include "util/base/clock.h"
+#include "util/base/interrupt.h"
+#include "util/fs/paths.h"
 
 namespace opsmith::test {
 namespace {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "util/process.h"
+#include "util/proc/process.h"
 
 namespace opsmith::test {
 

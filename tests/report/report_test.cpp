@@ -2,7 +2,7 @@
 
 #include "engine/run_fixture.h"
 #include "report/run_page.h"
-#include "util/paths.h"
+#include "util/fs/paths.h"
 
 namespace opsmith::test {
 namespace {

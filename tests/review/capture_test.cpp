@@ -1,8 +1,8 @@
 #include <set>
 
 #include "support/testing.h"
-#include "util/json.h"
-#include "util/schema.h"
+#include "util/data/json.h"
+#include "util/data/schema.h"
 
 namespace opsmith::test {
 namespace {

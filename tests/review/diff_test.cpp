@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "support/testing.h"
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith::test {
 namespace {

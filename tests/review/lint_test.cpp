@@ -1,5 +1,5 @@
 #include "support/testing.h"
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith::test {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <string>
 
-#include "util/paths.h"
-#include "util/text.h"
+#include "util/base/text.h"
+#include "util/fs/paths.h"
 
 namespace opsmith::test {
 

@@ -6,10 +6,10 @@
 #include <functional>
 #include <string>
 
-#include "util/error.h"
-#include "util/file_tree.h"
-#include "util/json_fwd.h"
-#include "util/process.h"
+#include "util/base/error.h"
+#include "util/data/json_fwd.h"
+#include "util/fs/file_tree.h"
+#include "util/proc/process.h"
 
 namespace opsmith::test {
 

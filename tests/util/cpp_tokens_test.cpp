@@ -1,4 +1,4 @@
-#include "util/cpp_tokens.h"
+#include "util/source/cpp_tokens.h"
 
 #include <random>
 

@@ -1,9 +1,9 @@
-#include "util/document.h"
+#include "util/data/document.h"
 
 #include <fmt/core.h>
 
 #include "support/testing.h"
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith::test {
 namespace {

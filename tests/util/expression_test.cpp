@@ -1,4 +1,4 @@
-#include "util/expression.h"
+#include "util/data/expression.h"
 
 #include "support/testing.h"
 

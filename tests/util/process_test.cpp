@@ -1,7 +1,7 @@
-#include "util/process.h"
+#include "util/proc/process.h"
 
 #include "support/testing.h"
-#include "util/sandbox.h"
+#include "util/proc/sandbox.h"
 
 namespace opsmith::test {
 namespace {

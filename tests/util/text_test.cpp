@@ -1,4 +1,4 @@
-#include "util/text.h"
+#include "util/base/text.h"
 
 #include "support/testing.h"
 

@@ -3,7 +3,7 @@
 #include <fstream>
 
 #include "support/testing.h"
-#include "util/paths.h"
+#include "util/fs/paths.h"
 
 namespace opsmith::test {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "evidence/verification.h"
 #include "support/testing.h"
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith::test {
 

@@ -1,6 +1,6 @@
 #include <fstream>
 
-#include "util/parallel.h"
+#include "util/base/parallel.h"
 #include "verifier/verifier_fixture.h"
 
 namespace opsmith::test {

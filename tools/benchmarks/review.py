@@ -92,7 +92,7 @@ def time_capture(opsmith: str, folder: Path) -> None:
 
 def time_lint(opsmith: str) -> None:
     ours, report = best_seconds([opsmith, "lint", ROOT], 3)
-    source = "src/util/text.cpp"
+    source = "src/util/base/text.cpp"
     peer, _ = best_seconds(["g++", "-std=c++20", "-O2", f"-I{ROOT}/src", "-c", ROOT / source, "-o", "/dev/null"], 1)
     print(f"lint of the repository ({report.splitlines()[-1]}): {ours * 1e3:.0f} ms, "
           f"compiling {source} {peer * 1e3:.0f} ms, {peer / ours:.1f}x faster (target: 1x)")

@@ -9,7 +9,7 @@
 #include "agent/retry.h"
 #include "agent/secrets.h"
 #include "agent/transcript.h"
-#include "util/interrupt.h"
+#include "util/base/interrupt.h"
 
 namespace opsmith::http {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "plugin/backend.h"
-#include "util/json.h"
+#include "util/data/json.h"
 
 namespace opsmith::http {
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "util/paths.h"
+#include "util/fs/paths.h"
 
 namespace opsmith::http {
 namespace {

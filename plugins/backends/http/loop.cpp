@@ -9,7 +9,7 @@
 #include "client.h"
 #include "plugin/plugin.h"
 #include "tools.h"
-#include "util/interrupt.h"
+#include "util/base/interrupt.h"
 
 namespace opsmith::http {
 namespace {

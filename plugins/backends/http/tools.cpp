@@ -7,7 +7,7 @@
 
 #include "agent/handoff.h"
 #include "agent/scratch.h"
-#include "util/interrupt.h"
+#include "util/base/interrupt.h"
 
 namespace opsmith::http {
 namespace {

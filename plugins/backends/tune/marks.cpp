@@ -8,7 +8,7 @@
 #include <sstream>
 
 #include "mfu/audit.h"
-#include "util/cpp_tokens.h"
+#include "util/source/cpp_tokens.h"
 
 namespace opsmith::tune {
 namespace {

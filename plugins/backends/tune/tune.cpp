@@ -7,10 +7,10 @@
 #include "marks.h"
 #include "plugin/plugin.h"
 #include "search.h"
-#include "util/clock.h"
-#include "util/hash.h"
-#include "util/json.h"
-#include "util/log.h"
+#include "util/base/clock.h"
+#include "util/base/hash.h"
+#include "util/base/log.h"
+#include "util/data/json.h"
 
 namespace opsmith::tune {
 namespace {

@@ -8,8 +8,8 @@
 
 #include "engine/git.h"
 #include "engine/git/revision.h"
-#include "util/durable.h"
-#include "util/error.h"
+#include "util/base/error.h"
+#include "util/fs/durable.h"
 
 namespace opsmith {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <memory>
 
-#include "util/error.h"
-#include "util/file_tree.h"
+#include "util/base/error.h"
+#include "util/fs/file_tree.h"
 
 namespace opsmith {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "util/files.h"
+#include "util/fs/files.h"
 
 namespace opsmith {
 

@@ -6,7 +6,7 @@
 #include <atomic>
 #include <thread>
 
-#include "util/interrupt.h"
+#include "util/base/interrupt.h"
 
 namespace opsmith::report {
 namespace {
