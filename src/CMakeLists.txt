@@ -14,7 +14,7 @@ opsmith_layer(evidence IN opsmith_sdk)
 opsmith_layer(workflow IN opsmith_sdk)
 opsmith_layer(plugin IN opsmith_sdk)
 opsmith_layer(gates IN opsmith_sdk)
-opsmith_layer(measure IN opsmith_sdk USES libelf libseccomp libxxhash EXCEPT oracle)
+opsmith_layer(measure IN opsmith_sdk USES libelf libseccomp libxxhash)
 opsmith_layer(knowledge IN opsmith_sdk)
 # Static too. Its code fits a shared library only with its symbols hidden.
 find_library(SQLITE libsqlite3.a REQUIRED)
@@ -29,11 +29,11 @@ target_link_libraries(opsmith-worker PRIVATE opsmith_sdk)
 
 # Compiled at run time, by each target's toolchain and with each reference.
 opsmith_resource(${CMAKE_CURRENT_SOURCE_DIR}/runner runner)
-opsmith_resource(${CMAKE_CURRENT_SOURCE_DIR}/measure/oracle oracle)
-opsmith_resource(${CMAKE_CURRENT_SOURCE_DIR}/measure/opsmith_torch opsmith_torch)
+opsmith_resource(${CMAKE_CURRENT_SOURCE_DIR}/oracle oracle)
+opsmith_resource(${PROJECT_SOURCE_DIR}/python/opsmith_torch opsmith_torch)
 # Starts the worker on a remote lane.
-opsmith_resource(${CMAKE_CURRENT_SOURCE_DIR}/measure/remote remote)
-set_source_files_properties(measure/worker_bundle.cpp PROPERTIES COMPILE_DEFINITIONS OPSMITH_VERSION="${PROJECT_VERSION}")
+opsmith_resource(${CMAKE_CURRENT_SOURCE_DIR}/measure/lane/remote remote)
+set_source_files_properties(measure/lane/worker_bundle.cpp PROPERTIES COMPILE_DEFINITIONS OPSMITH_VERSION="${PROJECT_VERSION}")
 
 # What only the command and the tests need.
 add_library(opsmith_app STATIC)
@@ -65,5 +65,5 @@ foreach(folder briefs profiles schemas templates workflows)
 endforeach()
 
 # Loops over whole tensors, which must be vectorized in every kind of build.
-set_source_files_properties(op/elements.cpp op/values.cpp measure/error_sums.cpp measure/truth_maker.cpp
+set_source_files_properties(op/elements.cpp op/values.cpp measure/truth/error_sums.cpp measure/truth/truth_maker.cpp
                             PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno")

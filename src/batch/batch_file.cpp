@@ -5,7 +5,7 @@
 #include <map>
 
 #include "batch/entry_reader.h"
-#include "measure/lane_address.h"
+#include "measure/lane/lane_address.h"
 #include "util/data/json.h"
 
 namespace opsmith::batch {

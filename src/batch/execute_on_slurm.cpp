@@ -7,7 +7,7 @@
 #include "batch/executor.h"
 #include "batch/shards.h"
 #include "batch/slurm.h"
-#include "measure/lease.h"
+#include "measure/worker/lease.h"
 #include "plugin/target.h"
 #include "util/base/interrupt.h"
 #include "util/base/log.h"

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "measure/lane.h"
-#include "measure/toolchain.h"
+#include "measure/lane/lane.h"
+#include "measure/toolchain/toolchain.h"
 #include "review/machine_checks.h"
 #include "util/base/interrupt.h"
 #include "util/base/log.h"

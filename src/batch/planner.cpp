@@ -6,7 +6,7 @@
 
 #include "engine/drive.h"
 #include "engine/pins.h"
-#include "measure/worker_bundle.h"
+#include "measure/lane/worker_bundle.h"
 #include "plugin/mode.h"
 #include "util/base/hash.h"
 #include "util/base/interrupt.h"

@@ -3,7 +3,7 @@
 #include "agent/scratch.h"
 #include "cli/command.h"
 #include "gates/registry.h"
-#include "measure/lane.h"
+#include "measure/lane/lane.h"
 #include "plugin/mode.h"
 #include "util/data/json.h"
 #include "util/fs/paths.h"

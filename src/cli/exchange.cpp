@@ -4,7 +4,7 @@
 
 #include "cli/command.h"
 #include "engine/export.h"
-#include "measure/pytorch.h"
+#include "measure/truth/pytorch.h"
 #include "op/case.h"
 #include "util/data/json.h"
 #include "util/fs/paths.h"

@@ -2,8 +2,8 @@
 #include <set>
 
 #include "cli/command.h"
-#include "measure/calibration.h"
-#include "measure/lease.h"
+#include "measure/worker/calibration.h"
+#include "measure/worker/lease.h"
 #include "mfu/advice.h"
 #include "mfu/compare.h"
 #include "mfu/eta.h"

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "cli/command.h"
-#include "measure/lane.h"
+#include "measure/lane/lane.h"
 #include "review/baseline.h"
 #include "review/doctor.h"
 #include "review/inventory.h"

@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "gates/registry.h"
-#include "measure/lane.h"
+#include "measure/lane/lane.h"
 #include "plugin/mode.h"
 #include "util/base/log.h"
 #include "util/data/json.h"

@@ -6,8 +6,8 @@
 #include <cctype>
 
 #include "engine/export_cmake.h"
-#include "measure/builder.h"
-#include "measure/pytorch.h"
+#include "measure/toolchain/builder.h"
+#include "measure/truth/pytorch.h"
 #include "op/header.h"
 #include "plugin/device.h"
 #include "util/base/log.h"

@@ -1,6 +1,6 @@
 #include "engine/host.h"
 
-#include "measure/lane.h"
+#include "measure/lane/lane.h"
 
 namespace opsmith {
 

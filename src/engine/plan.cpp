@@ -10,7 +10,7 @@
 #include "engine/study.h"
 #include "gates/registry.h"
 #include "knowledge/scan.h"
-#include "measure/lane.h"
+#include "measure/lane/lane.h"
 
 namespace opsmith {
 namespace {

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "knowledge/markdown.h"
-#include "measure/toolchain.h"
+#include "measure/toolchain/toolchain.h"
 #include "util/base/error.h"
 #include "util/fs/paths.h"
 

@@ -8,7 +8,7 @@
 #include <memory>
 
 #include "knowledge/lesson_file.h"
-#include "measure/digest.h"
+#include "measure/cache/digest.h"
 #include "plugin/plugin.h"
 #include "util/fs/paths.h"
 

@@ -6,7 +6,7 @@
 
 #include "knowledge/corpus.h"
 #include "knowledge/markdown.h"
-#include "measure/builder.h"
+#include "measure/toolchain/builder.h"
 
 namespace opsmith::kb {
 

@@ -7,9 +7,9 @@
 #include <iostream>
 #include <sstream>
 
-#include "measure/measurement.h"
-#include "measure/remote_worker.h"
-#include "measure/wire.h"
+#include "measure/lane/remote_worker.h"
+#include "measure/lane/wire.h"
+#include "measure/worker/measurement.h"
 #include "util/base/interrupt.h"
 #include "util/base/log.h"
 

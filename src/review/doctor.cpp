@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "agent/roster.h"
-#include "measure/lane.h"
+#include "measure/lane/lane.h"
 #include "plugin/mode.h"
 #include "review/machine_checks.h"
 #include "util/base/interrupt.h"

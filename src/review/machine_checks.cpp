@@ -6,7 +6,7 @@
 
 #include "agent/policy.h"
 #include "gates/core_gates.h"
-#include "measure/lane.h"
+#include "measure/lane/lane.h"
 #include "review/inventory.h"
 #include "util/fs/paths.h"
 

@@ -5,7 +5,7 @@
 #include "agent/policy.h"
 #include "knowledge/copies.h"
 #include "knowledge/scan.h"
-#include "measure/plan.h"
+#include "measure/truth/plan.h"
 #include "util/data/json.h"
 
 namespace opsmith::review {

@@ -9,7 +9,7 @@
 
 #include "batch/batch_fixture.h"
 #include "batch/lane_pool.h"
-#include "measure/lease.h"
+#include "measure/worker/lease.h"
 #include "review/machine_checks.h"
 
 namespace opsmith::test {

@@ -6,7 +6,7 @@
 
 #include "devices/device_test.h"
 #include "gates/device_gates.h"
-#include "measure/profiler.h"
+#include "measure/worker/profiler.h"
 #include "util/fs/paths.h"
 
 namespace opsmith::test {

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "devices/device_test.h"
-#include "measure/builder.h"
+#include "measure/toolchain/builder.h"
 #include "op/header.h"
 #include "plugin/device.h"
 #include "util/fs/paths.h"

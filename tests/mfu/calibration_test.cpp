@@ -1,4 +1,4 @@
-#include "measure/calibration.h"
+#include "measure/worker/calibration.h"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
-#include "measure/lane.h"
+#include "measure/lane/lane.h"
 
-#include "measure/lease.h"
-#include "measure/link.h"
+#include "measure/lane/link.h"
+#include "measure/worker/lease.h"
 #include "remote/port_fixture.h"
 #include "util/fs/paths.h"
 

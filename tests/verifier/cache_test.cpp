@@ -1,4 +1,4 @@
-#include "measure/cache.h"
+#include "measure/cache/cache.h"
 
 #include <fstream>
 

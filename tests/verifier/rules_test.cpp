@@ -2,7 +2,7 @@
 
 #include "gates/precision_rule.h"
 #include "gates/statistics.h"
-#include "measure/preamble.h"
+#include "measure/toolchain/preamble.h"
 #include "support/testing.h"
 
 namespace opsmith::test {

@@ -1,4 +1,4 @@
-#include "measure/oracle/tape.h"
+#include "oracle/tape.h"
 
 #include "support/testing.h"
 

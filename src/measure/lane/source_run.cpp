@@ -1,0 +1,100 @@
+#include "measure/lane/source_run.h"
+
+#include <algorithm>
+
+#include "plugin/target.h"
+#include "util/base/error.h"
+
+namespace opsmith {
+namespace {
+
+/// Where and on what the source runs.
+struct SourcePlace {
+  LaneAddress lane;
+  std::string target;
+  std::optional<mfu::Profile> hardware;
+  bool shares_lane = true;
+};
+
+SourcePlace source_place(const Operator& op, const LaneAddress& lane, const Request& request) {
+  const Source& source = *op.source;
+  return with_context("reading 'source' in " + (fs::path(op.origin) / "op.yaml").string(), [&] {
+    SourcePlace place{source.lane.empty() ? lane : parse_lane_address(source.lane),
+                      source.target.empty() ? request.target : source.target};
+    if (!source.hw.empty()) place.hardware = mfu::load_profile(source.hw);
+    place.shares_lane = place.lane.is_same_place(lane);
+    return place;
+  });
+}
+
+bool can_take_turns(const Operator& op, const SourcePlace& place, const Request& request) {
+  if (op.baseline != BaselineKind::source || !place.shares_lane) return false;
+  return place.target == request.target ||
+         !(load_target(place.target).emulated || load_target(request.target).emulated);
+}
+
+Request request_for_source(const Operator& op, const SourcePlace& place, Request request) {
+  if (!op.source->hw.empty() || !place.shares_lane || place.target != request.target) request.hw = op.source->hw;
+  request.target = place.target;
+  request.depth = Depth::prepare;
+  request.source_part = SourcePart::alone;
+  request.kernel.clear();
+  request.rival.reset();
+  return request;
+}
+
+void note_source_beside(const SourcePlace& place, Evidence& evidence) {
+  SourceEvidence& source = *evidence.source;
+  source.origin.lane = place.lane.text;
+  if (evidence.timings.empty()) source.origin.timing = SourceOrigin::Timing::not_timed;
+  if (!place.hardware || evidence.depth == Depth::prepare) return;
+  source.hardware = place.hardware;
+  for (const TimingEvidence& timing : evidence.timings)
+    source.timings.push_back({timing.dims, timing.dtype, timing.calls_per_sample, timing.baseline_us});
+}
+
+void add_source_apart(const Operator& op, const SourcePlace& place, const Evidence& alone, Evidence& evidence) {
+  SourceEvidence& source = evidence.source.emplace(alone.source.value());
+  source.origin.lane = place.lane.text;
+  const bool is_timed = !alone.timings.empty() && !evidence.timings.empty();
+  source.origin.timing = is_timed ? SourceOrigin::Timing::apart : SourceOrigin::Timing::not_timed;
+  if (is_timed) {
+    source.timings = alone.timings;
+    source.hardware = alone.hardware;
+  }
+  evidence.seconds.total += alone.seconds.total;
+  evidence.seconds.waiting += alone.seconds.waiting;
+  if (op.baseline != BaselineKind::source) return;
+  evidence.baseline_kind = BaselineKind::source;
+  evidence.baseline = alone.baseline;
+  for (TimingEvidence& timing : evidence.timings) {
+    const auto same = std::ranges::find_if(source.timings, [&](const TimingEvidence& other) {
+      return other.dims == timing.dims && other.dtype == timing.dtype;
+    });
+    if (same != source.timings.end()) timing.baseline_us = same->kernel_us;
+  }
+}
+
+}  // namespace
+
+Evidence measure_with_source(const LaneAddress& lane, const Request& request, const MeasureOnLane& measure) {
+  if (request.baseline || request.direction == Direction::gradient) return measure(lane, request);
+  const Operator op = parse_operator(request.op_files, request.op_origin);
+  if (!op.source || !op.source->run) return measure(lane, request);
+
+  const SourcePlace place = source_place(op, lane, request);
+  if (can_take_turns(op, place, request)) {
+    Evidence evidence = measure(lane, request);
+    if (evidence.source) note_source_beside(place, evidence);
+    return evidence;
+  }
+  Request without_source = request;
+  without_source.source_part = SourcePart::elsewhere;
+  Evidence evidence = measure(lane, without_source);
+  // A kernel that did not run needs no witness.
+  if (request.depth == Depth::prepare || (!evidence.trials.empty() && !evidence.fault))
+    add_source_apart(op, place, measure(place.lane, request_for_source(op, place, request)), evidence);
+  return evidence;
+}
+
+}  // namespace opsmith

@@ -1,0 +1,92 @@
+#include "measure/session/freezer.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <fstream>
+#include <string>
+
+#include "util/base/error.h"
+#include "util/base/text.h"
+
+namespace opsmith {
+namespace {
+
+void set_affinity(pid_t thread, const std::vector<int>& cores) {
+  cpu_set_t set;
+  CPU_ZERO(&set);
+  for (const int core : cores) CPU_SET(core, &set);
+  sched_setaffinity(thread, sizeof set, &set);
+}
+
+}  // namespace
+
+Freezer::Freezer(pid_t pid)
+    : pid_(pid),
+      process_(static_cast<int>(syscall(SYS_pidfd_open, pid, 0))),
+      tasks_(open(("/proc/" + std::to_string(pid) + "/task").c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
+  if (!process_ || !tasks_) throw_errno("watch the kernel's process");
+}
+
+std::vector<pid_t> Freezer::list_threads() const {
+  std::vector<pid_t> threads;
+  alignas(dirent64) std::array<char, 8192> entries;
+  lseek(tasks_.get(), 0, SEEK_SET);
+  for (ssize_t size = 0; (size = getdents64(tasks_.get(), entries.data(), entries.size())) > 0;) {
+    for (ssize_t at = 0; at < size;) {
+      const auto* entry = reinterpret_cast<const dirent64*>(&entries[at]);
+      if (const auto id = parse_integer(entry->d_name)) threads.push_back(static_cast<pid_t>(*id));
+      at += entry->d_reclen;
+    }
+  }
+  return threads;
+}
+
+void Freezer::stop() {
+  // A thread with a signal pending cannot start another, so this ends.
+  std::vector<pid_t> threads = threads_;
+  do {
+    threads_ = threads;
+    for (const pid_t thread : threads_) tgkill(pid_, thread, SIGSTOP);
+    threads = list_threads();
+  } while (threads != threads_);
+}
+
+double Freezer::starved_seconds() const {
+  double longest = 0;
+  for (const pid_t thread : list_threads()) {
+    double running_ns = 0;
+    double waiting_ns = 0;
+    std::ifstream("/proc/" + std::to_string(pid_) + "/task/" + std::to_string(thread) + "/schedstat") >> running_ns >>
+        waiting_ns;
+    longest = std::max(longest, waiting_ns / 1e9);
+  }
+  return longest;
+}
+
+void Freezer::send(int signal) const { syscall(SYS_pidfd_send_signal, process_.get(), signal, nullptr, 0); }
+void Freezer::resume() const { send(SIGCONT); }
+void Freezer::kill() const { send(SIGKILL); }
+
+void Freezer::pin(const std::vector<int>& cores) {
+  if (threads_ == pinned_threads_ && cores == pinned_cores_) return;
+  pinned_threads_ = threads_;
+  pinned_cores_ = cores;
+  for (size_t i = 0; i < threads_.size(); ++i)
+    set_affinity(threads_[i], threads_.size() == 1 ? cores : std::vector{cores[i % cores.size()]});
+}
+
+PinnedScope::PinnedScope(const std::vector<int>& cores) {
+  sched_getaffinity(0, sizeof before_, &before_);
+  set_affinity(0, cores);
+}
+
+PinnedScope::~PinnedScope() { sched_setaffinity(0, sizeof before_, &before_); }
+
+}  // namespace opsmith
