@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "agent/backends.h"
-#include "agent/options.h"
+#include "agent/config/backends.h"
+#include "agent/support/options.h"
 #include "engine/archive.h"
 #include "plugin/mode.h"
 #include "plugin/target.h"

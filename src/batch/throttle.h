@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "agent/pacer.h"
-#include "agent/roster.h"
+#include "agent/config/roster.h"
+#include "agent/turn/pacer.h"
 #include "util/base/clock.h"
 
 namespace opsmith::batch {

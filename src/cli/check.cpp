@@ -1,6 +1,6 @@
-#include "agent/check.h"
+#include "agent/support/check.h"
 
-#include "agent/scratch.h"
+#include "agent/turn/scratch.h"
 #include "cli/command.h"
 #include "gates/registry.h"
 #include "measure/lane/lane.h"

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "agent/pacer.h"
+#include "agent/turn/pacer.h"
 #include "engine/workspace.h"
 #include "evidence/evidence.h"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/roster.h"
+#include "agent/config/roster.h"
 #include "workflow/history.h"
 
 namespace opsmith {

@@ -4,8 +4,8 @@
 // shows the same lessons and counts nothing twice. A knowledge base that cannot be used is a warning, and never
 // stops a run.
 
-#include "agent/brief.h"
-#include "agent/handoff.h"
+#include "agent/brief/brief.h"
+#include "agent/turn/handoff.h"
 #include "engine/phase.h"
 #include "knowledge/lesson.h"
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "agent/brief.h"
+#include "agent/brief/brief.h"
 #include "engine/archive.h"
 #include "engine/pins.h"
 #include "engine/study.h"

@@ -3,7 +3,7 @@
 // A phase whose mode delivers lessons. Its agents read a source, so all that they write and say is sealed: it is kept
 // in the cache, which no agent's sandbox shows, and only lessons that pass the scan reach the workspace.
 
-#include "agent/turn.h"
+#include "agent/turn/turn.h"
 #include "engine/phase.h"
 
 namespace opsmith {

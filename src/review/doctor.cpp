@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "agent/roster.h"
+#include "agent/config/roster.h"
 #include "measure/lane/lane.h"
 #include "plugin/mode.h"
 #include "review/machine_checks.h"

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "agent/policy.h"
+#include "agent/program/policy.h"
 #include "gates/core_gates.h"
 #include "measure/lane/lane.h"
 #include "review/inventory.h"

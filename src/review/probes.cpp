@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "agent/policy.h"
+#include "agent/program/policy.h"
 #include "knowledge/copies.h"
 #include "knowledge/scan.h"
 #include "measure/truth/plan.h"

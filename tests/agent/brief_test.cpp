@@ -1,4 +1,4 @@
-#include "agent/brief.h"
+#include "agent/brief/brief.h"
 
 #include "support/testing.h"
 

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <string>
 
-#include "agent/turn.h"
+#include "agent/turn/turn.h"
 #include "support/testing.h"
 
 namespace opsmith::test {

@@ -1,7 +1,7 @@
 #include <cstdlib>
 
-#include "agent/check.h"
-#include "agent/policy.h"
+#include "agent/program/policy.h"
+#include "agent/support/check.h"
 #include "fixture.h"
 
 namespace opsmith::test {

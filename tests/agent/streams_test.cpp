@@ -2,10 +2,10 @@
 
 #include <cstdlib>
 
-#include "agent/backends.h"
-#include "agent/events.h"
-#include "agent/options.h"
-#include "agent/retry.h"
+#include "agent/config/backends.h"
+#include "agent/program/events.h"
+#include "agent/support/options.h"
+#include "agent/support/retry.h"
 #include "fixture.h"
 #include "util/data/json.h"
 

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <thread>
 
-#include "agent/transcript.h"
+#include "agent/support/transcript.h"
 #include "fixture.h"
 #include "util/base/clock.h"
 #include "util/base/interrupt.h"

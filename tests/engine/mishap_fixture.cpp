@@ -9,7 +9,7 @@
 #include <csignal>
 #include <fstream>
 
-#include "agent/recording.h"
+#include "agent/turn/recording.h"
 #include "util/base/clock.h"
 #include "util/base/interrupt.h"
 

@@ -1,11 +1,11 @@
 #include <cmath>
 
-#include "agent/backends.h"
-#include "agent/brief.h"
-#include "agent/events.h"
-#include "agent/handoff.h"
-#include "agent/retry.h"
-#include "agent/roster.h"
+#include "agent/brief/brief.h"
+#include "agent/config/backends.h"
+#include "agent/config/roster.h"
+#include "agent/program/events.h"
+#include "agent/support/retry.h"
+#include "agent/turn/handoff.h"
 #include "engine/summary.h"
 #include "fuzz/mutator.h"
 #include "measure/lane/lane_address.h"

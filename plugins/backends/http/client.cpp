@@ -6,9 +6,9 @@
 #include <atomic>
 #include <future>
 
-#include "agent/retry.h"
-#include "agent/secrets.h"
-#include "agent/transcript.h"
+#include "agent/support/retry.h"
+#include "agent/support/secrets.h"
+#include "agent/support/transcript.h"
 #include "util/base/interrupt.h"
 
 namespace opsmith::http {

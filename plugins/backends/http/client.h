@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "agent/watchdog.h"
+#include "agent/support/watchdog.h"
 #include "endpoint.h"
 
 namespace opsmith::http {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "agent/options.h"
-#include "agent/retry.h"
-#include "agent/secrets.h"
-#include "agent/transcript.h"
+#include "agent/support/options.h"
+#include "agent/support/retry.h"
+#include "agent/support/secrets.h"
+#include "agent/support/transcript.h"
 #include "client.h"
 #include "plugin/plugin.h"
 #include "tools.h"

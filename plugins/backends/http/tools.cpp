@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
-#include "agent/handoff.h"
-#include "agent/scratch.h"
+#include "agent/turn/handoff.h"
+#include "agent/turn/scratch.h"
 #include "util/base/interrupt.h"
 
 namespace opsmith::http {

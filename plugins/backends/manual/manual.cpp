@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "agent/handoff.h"
-#include "agent/scratch.h"
+#include "agent/turn/handoff.h"
+#include "agent/turn/scratch.h"
 #include "plugin/plugin.h"
 
 namespace opsmith {

@@ -1,5 +1,5 @@
-#include "agent/recording.h"
-#include "agent/scratch.h"
+#include "agent/turn/recording.h"
+#include "agent/turn/scratch.h"
 #include "plugin/plugin.h"
 
 namespace opsmith {

@@ -3,7 +3,7 @@
 #include <fstream>
 #include <mutex>
 
-#include "agent/handoff.h"
+#include "agent/turn/handoff.h"
 #include "marks.h"
 #include "plugin/plugin.h"
 #include "search.h"

@@ -1,4 +1,4 @@
-#include "agent/supervisor.h"
+#include "agent/program/supervisor.h"
 
 #include <fmt/core.h>
 #include <poll.h>
@@ -10,11 +10,11 @@
 #include <array>
 #include <csignal>
 
-#include "agent/memory_limit.h"
-#include "agent/options.h"
-#include "agent/secrets.h"
-#include "agent/transcript.h"
-#include "agent/watchdog.h"
+#include "agent/support/memory_limit.h"
+#include "agent/support/options.h"
+#include "agent/support/secrets.h"
+#include "agent/support/transcript.h"
+#include "agent/support/watchdog.h"
 #include "util/base/interrupt.h"
 #include "util/data/json.h"
 

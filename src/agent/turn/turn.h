@@ -5,10 +5,10 @@
 #include <utility>
 #include <vector>
 
-#include "agent/brief.h"
-#include "agent/handoff.h"
-#include "agent/pacer.h"
-#include "agent/roster.h"
+#include "agent/brief/brief.h"
+#include "agent/config/roster.h"
+#include "agent/turn/handoff.h"
+#include "agent/turn/pacer.h"
 
 namespace opsmith {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/turn.h"
+#include "agent/turn/turn.h"
 
 namespace opsmith {
 

@@ -1,4 +1,4 @@
-#include "agent/watchdog.h"
+#include "agent/support/watchdog.h"
 
 #include <fmt/core.h>
 

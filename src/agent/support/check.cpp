@@ -1,4 +1,4 @@
-#include "agent/check.h"
+#include "agent/support/check.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>

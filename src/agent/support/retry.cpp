@@ -1,4 +1,4 @@
-#include "agent/retry.h"
+#include "agent/support/retry.h"
 
 #include <algorithm>
 #include <array>
@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <random>
 
-#include "agent/options.h"
+#include "agent/support/options.h"
 
 namespace opsmith {
 namespace {

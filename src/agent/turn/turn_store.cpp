@@ -1,4 +1,4 @@
-#include "agent/turn_store.h"
+#include "agent/turn/turn_store.h"
 
 #include "util/data/json.h"
 #include "util/data/schema.h"

@@ -1,10 +1,10 @@
-#include "agent/transcript.h"
+#include "agent/support/transcript.h"
 
 #include <fcntl.h>
 
 #include <algorithm>
 
-#include "agent/secrets.h"
+#include "agent/support/secrets.h"
 #include "util/base/error.h"
 
 namespace opsmith {

@@ -1,4 +1,4 @@
-#include "agent/secrets.h"
+#include "agent/support/secrets.h"
 
 #include <algorithm>
 

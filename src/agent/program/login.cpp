@@ -1,4 +1,4 @@
-#include "agent/login.h"
+#include "agent/program/login.h"
 
 #include "util/base/log.h"
 #include "util/data/json.h"

@@ -1,4 +1,4 @@
-#include "agent/recording.h"
+#include "agent/turn/recording.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "agent/template.h"
+#include "agent/brief/template.h"
 
 #include <algorithm>
 #include <kainjow/mustache.hpp>

@@ -1,13 +1,13 @@
-#include "agent/program.h"
+#include "agent/program/program.h"
 
 #include <fmt/core.h>
 #include <sysexits.h>
 
 #include <algorithm>
 
-#include "agent/launch.h"
-#include "agent/secrets.h"
-#include "agent/supervisor.h"
+#include "agent/program/launch.h"
+#include "agent/program/supervisor.h"
+#include "agent/support/secrets.h"
 #include "util/fs/paths.h"
 
 namespace opsmith {

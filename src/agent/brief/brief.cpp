@@ -1,10 +1,10 @@
-#include "agent/brief.h"
+#include "agent/brief/brief.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "agent/template.h"
+#include "agent/brief/template.h"
 #include "util/data/json.h"
 
 namespace opsmith {

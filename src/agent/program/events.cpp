@@ -1,9 +1,9 @@
-#include "agent/events.h"
+#include "agent/program/events.h"
 
 #include <algorithm>
 #include <ctime>
 
-#include "agent/retry.h"
+#include "agent/support/retry.h"
 #include "util/data/json.h"
 
 namespace opsmith {

@@ -4,9 +4,9 @@
 
 #include <vector>
 
-#include "agent/login.h"
-#include "agent/policy.h"
-#include "agent/template.h"
+#include "agent/brief/template.h"
+#include "agent/program/login.h"
+#include "agent/program/policy.h"
 #include "plugin/plugin.h"
 
 namespace opsmith {

@@ -1,10 +1,10 @@
-#include "agent/memory_limit.h"
+#include "agent/support/memory_limit.h"
 
 #include <fmt/core.h>
 
 #include <fstream>
 
-#include "agent/options.h"
+#include "agent/support/options.h"
 
 namespace opsmith {
 namespace {

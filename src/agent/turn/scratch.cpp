@@ -1,9 +1,9 @@
-#include "agent/scratch.h"
+#include "agent/turn/scratch.h"
 
 #include <algorithm>
 
-#include "agent/handoff.h"
-#include "agent/secrets.h"
+#include "agent/support/secrets.h"
+#include "agent/turn/handoff.h"
 #include "util/base/error.h"
 #include "util/fs/durable.h"
 

@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "agent/check.h"
-#include "agent/events.h"
+#include "agent/program/events.h"
+#include "agent/support/check.h"
 
 namespace opsmith {
 

@@ -1,10 +1,10 @@
-#include "agent/options.h"
+#include "agent/support/options.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "agent/memory_limit.h"
+#include "agent/support/memory_limit.h"
 #include "util/data/json.h"
 #include "util/fs/paths.h"
 

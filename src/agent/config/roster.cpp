@@ -1,11 +1,11 @@
-#include "agent/roster.h"
+#include "agent/config/roster.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "agent/backends.h"
-#include "agent/options.h"
+#include "agent/config/backends.h"
+#include "agent/support/options.h"
 #include "util/base/log.h"
 #include "util/data/json.h"
 #include "util/fs/paths.h"

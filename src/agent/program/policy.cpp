@@ -1,4 +1,4 @@
-#include "agent/policy.h"
+#include "agent/program/policy.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "agent/handoff.h"
+#include "agent/turn/handoff.h"
 
 #include "util/data/json.h"
 #include "util/data/schema.h"

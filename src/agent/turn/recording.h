@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/handoff.h"
+#include "agent/turn/handoff.h"
 #include "plugin/backend.h"
 
 namespace opsmith {

@@ -1,4 +1,4 @@
-#include "agent/launch.h"
+#include "agent/program/launch.h"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 #include <array>
 #include <fstream>
 
-#include "agent/check.h"
+#include "agent/support/check.h"
 #include "util/data/json.h"
 #include "util/fs/paths.h"
 

@@ -1,9 +1,9 @@
-#include "agent/backends.h"
+#include "agent/config/backends.h"
 
 #include <map>
 #include <mutex>
 
-#include "agent/program.h"
+#include "agent/program/program.h"
 
 namespace opsmith {
 namespace {

@@ -1,4 +1,4 @@
-#include "agent/turn.h"
+#include "agent/turn/turn.h"
 
 #include <fmt/core.h>
 
@@ -6,14 +6,14 @@
 #include <cmath>
 #include <set>
 
-#include "agent/backends.h"
-#include "agent/check.h"
-#include "agent/options.h"
-#include "agent/recording.h"
-#include "agent/retry.h"
-#include "agent/scratch.h"
-#include "agent/secrets.h"
-#include "agent/turn_store.h"
+#include "agent/config/backends.h"
+#include "agent/support/check.h"
+#include "agent/support/options.h"
+#include "agent/support/retry.h"
+#include "agent/support/secrets.h"
+#include "agent/turn/recording.h"
+#include "agent/turn/scratch.h"
+#include "agent/turn/turn_store.h"
 #include "op/header.h"
 #include "util/base/clock.h"
 #include "util/base/interrupt.h"
