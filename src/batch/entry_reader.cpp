@@ -7,7 +7,7 @@
 
 #include "agent/config/backends.h"
 #include "agent/support/options.h"
-#include "engine/archive.h"
+#include "engine/deliver/archive.h"
 #include "plugin/mode.h"
 #include "plugin/target.h"
 #include "util/base/hash.h"

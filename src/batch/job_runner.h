@@ -5,7 +5,7 @@
 
 #include "batch/planner.h"
 #include "batch/throttle.h"
-#include "engine/host.h"
+#include "engine/workspace/host.h"
 
 namespace opsmith::batch {
 

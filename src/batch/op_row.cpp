@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "engine/search.h"
+#include "engine/steps/search.h"
 #include "util/base/hash.h"
 #include "util/data/json.h"
 #include "workflow/journal.h"

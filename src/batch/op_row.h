@@ -6,7 +6,7 @@
 #include "batch/batch_file.h"
 #include "batch/night.h"
 #include "batch/run_place.h"
-#include "engine/summary.h"
+#include "engine/workspace/summary.h"
 
 namespace opsmith::batch {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "engine/drive.h"
-#include "engine/pins.h"
+#include "engine/workspace/pins.h"
 #include "measure/lane/worker_bundle.h"
 #include "plugin/mode.h"
 #include "util/base/hash.h"

@@ -1,7 +1,7 @@
 #include "batch/reverify.h"
 
 #include "batch/op_row.h"
-#include "engine/phase.h"
+#include "engine/steps/phase.h"
 #include "util/data/json.h"
 
 namespace opsmith::batch {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/workspace.h"
+#include "engine/workspace/workspace.h"
 #include "util/data/json.h"
 
 namespace opsmith::batch {

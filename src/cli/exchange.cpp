@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/command.h"
-#include "engine/export.h"
+#include "engine/deliver/export.h"
 #include "measure/truth/pytorch.h"
 #include "op/case.h"
 #include "util/data/json.h"

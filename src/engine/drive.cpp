@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "engine/lessons.h"
-#include "engine/phase.h"
-#include "engine/study.h"
+#include "engine/steps/lessons.h"
+#include "engine/steps/phase.h"
+#include "engine/steps/study.h"
 #include "util/base/interrupt.h"
 #include "util/base/log.h"
 

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "engine/recorder.h"
+#include "engine/workspace/recorder.h"
 
 namespace opsmith {
 

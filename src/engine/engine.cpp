@@ -6,8 +6,8 @@
 #include <set>
 
 #include "engine/drive.h"
-#include "engine/phase.h"
 #include "engine/plan.h"
+#include "engine/steps/phase.h"
 #include "util/base/hash.h"
 #include "util/base/log.h"
 #include "util/data/json.h"

@@ -7,8 +7,8 @@
 #include <optional>
 #include <string>
 
-#include "engine/host.h"
-#include "engine/summary.h"
+#include "engine/workspace/host.h"
+#include "engine/workspace/summary.h"
 
 namespace opsmith {
 

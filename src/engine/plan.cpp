@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "agent/brief/brief.h"
-#include "engine/archive.h"
-#include "engine/pins.h"
-#include "engine/study.h"
+#include "engine/deliver/archive.h"
+#include "engine/steps/study.h"
+#include "engine/workspace/pins.h"
 #include "gates/registry.h"
 #include "knowledge/scan.h"
 #include "measure/lane/lane.h"

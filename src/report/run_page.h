@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/summary.h"
+#include "engine/workspace/summary.h"
 #include "report/confined.h"
 
 namespace opsmith::report {

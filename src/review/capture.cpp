@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <mutex>
 
-#include "engine/workspace.h"
+#include "engine/workspace/workspace.h"
 #include "gates/registry.h"
 #include "plugin/mode.h"
 #include "review/probes.h"

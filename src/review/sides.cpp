@@ -1,6 +1,6 @@
 #include "review/sides.h"
 
-#include "engine/git.h"
+#include "engine/deliver/git.h"
 #include "review/capture.h"
 #include "util/base/error.h"
 #include "util/base/parallel.h"

@@ -1,6 +1,6 @@
 // A device's exported package, built with CMake as its user would. tests/pytorch calls one from PyTorch.
 
-#include "engine/export_cmake.h"
+#include "engine/deliver/export_cmake.h"
 #include "support/testing.h"
 #include "util/fs/paths.h"
 

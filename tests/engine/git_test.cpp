@@ -1,4 +1,4 @@
-#include "engine/git.h"
+#include "engine/deliver/git.h"
 
 #include "engine/run_fixture.h"
 #include "util/base/parallel.h"

@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "engine/workspace.h"
+#include "engine/workspace/workspace.h"
 #include "support/testing.h"
 #include "util/data/json.h"
 

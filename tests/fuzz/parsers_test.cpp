@@ -6,7 +6,7 @@
 #include "agent/program/events.h"
 #include "agent/support/retry.h"
 #include "agent/turn/handoff.h"
-#include "engine/summary.h"
+#include "engine/workspace/summary.h"
 #include "fuzz/mutator.h"
 #include "measure/lane/lane_address.h"
 #include "measure/lane/wire.h"

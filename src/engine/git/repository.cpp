@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <memory>
 
-#include "engine/git.h"
+#include "engine/deliver/git.h"
 #include "engine/git/revision.h"
 #include "util/base/error.h"
 #include "util/fs/durable.h"

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
-#include "engine/archive.h"
-#include "engine/phase.h"
-#include "engine/search.h"
+#include "engine/deliver/archive.h"
+#include "engine/steps/phase.h"
+#include "engine/steps/search.h"
 #include "util/base/hash.h"
 #include "util/data/json.h"
 #include "util/fs/durable.h"

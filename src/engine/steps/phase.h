@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "engine/recorder.h"
+#include "engine/workspace/recorder.h"
 #include "gates/registry.h"
 #include "plugin/mode.h"
 

@@ -1,4 +1,4 @@
-#include "engine/job.h"
+#include "engine/workspace/job.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "engine/summary.h"
+#include "engine/workspace/summary.h"
 
 #include <fmt/core.h>
 

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "agent/turn/pacer.h"
-#include "engine/workspace.h"
+#include "engine/workspace/workspace.h"
 #include "evidence/evidence.h"
 
 namespace opsmith {

@@ -1,4 +1,4 @@
-#include "engine/git.h"
+#include "engine/deliver/git.h"
 
 #include "util/proc/module.h"
 

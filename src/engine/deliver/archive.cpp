@@ -1,10 +1,10 @@
-#include "engine/archive.h"
+#include "engine/deliver/archive.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "engine/git.h"
+#include "engine/deliver/git.h"
 #include "plugin/mode.h"
 #include "util/data/json.h"
 

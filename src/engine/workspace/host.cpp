@@ -1,4 +1,4 @@
-#include "engine/host.h"
+#include "engine/workspace/host.h"
 
 #include "measure/lane/lane.h"
 

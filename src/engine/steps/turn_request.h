@@ -1,7 +1,7 @@
 #pragma once
 
 #include "agent/turn/turn.h"
-#include "engine/phase.h"
+#include "engine/steps/phase.h"
 
 namespace opsmith {
 

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "engine/summary.h"
+#include "engine/workspace/summary.h"
 #include "util/data/json.h"
 
 namespace opsmith {

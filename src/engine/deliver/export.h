@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/workspace.h"
+#include "engine/workspace/workspace.h"
 
 namespace opsmith {
 

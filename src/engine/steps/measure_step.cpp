@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "engine/lessons.h"
-#include "engine/phase.h"
-#include "engine/pins.h"
-#include "engine/search.h"
-#include "engine/summary.h"
+#include "engine/steps/lessons.h"
+#include "engine/steps/phase.h"
+#include "engine/steps/search.h"
+#include "engine/workspace/pins.h"
+#include "engine/workspace/summary.h"
 #include "util/base/hash.h"
 #include "util/base/parallel.h"
 #include "util/data/json.h"

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/job.h"
+#include "engine/workspace/job.h"
 #include "workflow/history.h"
 #include "workflow/workflow.h"
 

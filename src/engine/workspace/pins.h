@@ -6,7 +6,7 @@
 #include <map>
 #include <string>
 
-#include "engine/job.h"
+#include "engine/workspace/job.h"
 
 namespace opsmith {
 

@@ -1,10 +1,10 @@
-#include "engine/turn_request.h"
+#include "engine/steps/turn_request.h"
 
 #include <algorithm>
 
-#include "engine/lessons.h"
-#include "engine/study.h"
-#include "engine/summary.h"
+#include "engine/steps/lessons.h"
+#include "engine/steps/study.h"
+#include "engine/workspace/summary.h"
 #include "knowledge/shelves.h"
 
 namespace opsmith {

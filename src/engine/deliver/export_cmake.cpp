@@ -1,4 +1,4 @@
-#include "engine/export_cmake.h"
+#include "engine/deliver/export_cmake.h"
 
 #include <fmt/core.h>
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "engine/workspace.h"
+#include "engine/workspace/workspace.h"
 
 namespace opsmith {
 

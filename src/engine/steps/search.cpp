@@ -1,4 +1,4 @@
-#include "engine/search.h"
+#include "engine/steps/search.h"
 
 #include <algorithm>
 #include <limits>

@@ -1,4 +1,4 @@
-#include "engine/lessons.h"
+#include "engine/steps/lessons.h"
 
 #include <fmt/core.h>
 

@@ -6,7 +6,7 @@
 
 #include "agent/brief/brief.h"
 #include "agent/turn/handoff.h"
-#include "engine/phase.h"
+#include "engine/steps/phase.h"
 #include "knowledge/lesson.h"
 
 namespace opsmith {

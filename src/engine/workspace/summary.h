@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/workspace.h"
+#include "engine/workspace/workspace.h"
 
 namespace opsmith {
 

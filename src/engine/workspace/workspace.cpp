@@ -1,4 +1,4 @@
-#include "engine/workspace.h"
+#include "engine/workspace/workspace.h"
 
 #include <fmt/core.h>
 

@@ -1,11 +1,11 @@
-#include "engine/export.h"
+#include "engine/deliver/export.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cctype>
 
-#include "engine/export_cmake.h"
+#include "engine/deliver/export_cmake.h"
 #include "measure/toolchain/builder.h"
 #include "measure/truth/pytorch.h"
 #include "op/header.h"

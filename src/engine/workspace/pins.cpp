@@ -1,4 +1,4 @@
-#include "engine/pins.h"
+#include "engine/workspace/pins.h"
 
 #include <fmt/core.h>
 

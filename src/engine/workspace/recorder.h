@@ -2,8 +2,8 @@
 
 #include <mutex>
 
-#include "engine/host.h"
-#include "engine/workspace.h"
+#include "engine/workspace/host.h"
+#include "engine/workspace/workspace.h"
 #include "util/base/clock.h"
 #include "workflow/journal.h"
 

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <atomic>
 
-#include "engine/lessons.h"
-#include "engine/phase.h"
-#include "engine/pins.h"
-#include "engine/search.h"
-#include "engine/study.h"
-#include "engine/turn_request.h"
+#include "engine/steps/lessons.h"
+#include "engine/steps/phase.h"
+#include "engine/steps/search.h"
+#include "engine/steps/study.h"
+#include "engine/steps/turn_request.h"
+#include "engine/workspace/pins.h"
 #include "util/base/parallel.h"
 #include "util/data/json.h"
 

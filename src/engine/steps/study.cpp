@@ -1,11 +1,11 @@
-#include "engine/study.h"
+#include "engine/steps/study.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "engine/lessons.h"
-#include "engine/search.h"
+#include "engine/steps/lessons.h"
+#include "engine/steps/search.h"
 #include "knowledge/lesson_file.h"
 #include "knowledge/scan.h"
 #include "util/base/hash.h"

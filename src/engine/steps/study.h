@@ -4,7 +4,7 @@
 // in the cache, which no agent's sandbox shows, and only lessons that pass the scan reach the workspace.
 
 #include "agent/turn/turn.h"
-#include "engine/phase.h"
+#include "engine/steps/phase.h"
 
 namespace opsmith {
 

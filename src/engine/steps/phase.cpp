@@ -1,8 +1,8 @@
-#include "engine/phase.h"
+#include "engine/steps/phase.h"
 
 #include <fmt/core.h>
 
-#include "engine/git.h"
+#include "engine/deliver/git.h"
 #include "util/base/log.h"
 #include "util/data/json.h"
 

@@ -1,4 +1,4 @@
-#include "engine/recorder.h"
+#include "engine/workspace/recorder.h"
 
 #include <fmt/core.h>
 
