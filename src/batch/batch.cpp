@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "batch/display.h"
-#include "batch/documents.h"
-#include "batch/executor.h"
-#include "batch/regressions.h"
+#include "batch/output/display.h"
+#include "batch/output/documents.h"
+#include "batch/output/regressions.h"
+#include "batch/run/executor.h"
 #include "engine/plan.h"
 #include "util/base/halt.h"
 #include "util/base/interrupt.h"

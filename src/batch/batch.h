@@ -4,9 +4,9 @@
 
 #include <optional>
 
-#include "batch/batch_file.h"
-#include "batch/planner.h"
-#include "batch/summary.h"
+#include "batch/file/batch_file.h"
+#include "batch/output/summary.h"
+#include "batch/plan/planner.h"
 
 namespace opsmith::batch {
 

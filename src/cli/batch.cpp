@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "batch/batch.h"
-#include "batch/wording.h"
+#include "batch/output/wording.h"
 #include "cli/command.h"
 #include "engine/plan.h"
 #include "report/html.h"

@@ -6,7 +6,7 @@
 #include <array>
 #include <set>
 
-#include "batch/op_row.h"
+#include "batch/plan/op_row.h"
 #include "util/base/parallel.h"
 #include "util/data/json.h"
 

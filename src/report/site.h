@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "batch/summary.h"
+#include "batch/output/summary.h"
 #include "report/run_page.h"
 
 namespace opsmith::report {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "batch/summary.h"
+#include "batch/output/summary.h"
 #include "engine/run_fixture.h"
 #include "remote/ssh_server.h"
 

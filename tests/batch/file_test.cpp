@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "batch/batch_file.h"
 #include "batch/batch_fixture.h"
-#include "batch/night.h"
-#include "batch/shards.h"
+#include "batch/file/batch_file.h"
+#include "batch/plan/night.h"
+#include "batch/slurm/shards.h"
 
 namespace opsmith::test {
 namespace {

@@ -5,7 +5,7 @@
 #include <csignal>
 
 #include "batch/batch_fixture.h"
-#include "batch/wording.h"
+#include "batch/output/wording.h"
 #include "util/fs/paths.h"
 
 namespace opsmith::test {

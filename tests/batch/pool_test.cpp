@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "batch/batch_fixture.h"
-#include "batch/lane_pool.h"
+#include "batch/plan/lane_pool.h"
 #include "measure/worker/lease.h"
 #include "review/machine_checks.h"
 

@@ -1,9 +1,9 @@
 #include "batch/batch_fixture.h"
-#include "batch/board.h"
-#include "batch/display.h"
-#include "batch/documents.h"
-#include "batch/regressions.h"
-#include "batch/wording.h"
+#include "batch/output/display.h"
+#include "batch/output/documents.h"
+#include "batch/output/regressions.h"
+#include "batch/output/wording.h"
+#include "batch/run/board.h"
 
 namespace opsmith::test {
 namespace {

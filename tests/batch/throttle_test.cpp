@@ -1,4 +1,4 @@
-#include "batch/throttle.h"
+#include "batch/run/throttle.h"
 
 #include <future>
 

@@ -1,0 +1,121 @@
+#include "batch/output/wording.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "util/data/json.h"
+
+namespace opsmith::batch {
+namespace {
+
+constexpr size_t max_cell_bytes = 400;
+
+std::vector<Strings> on_single_lines(std::vector<Strings> table) {
+  for (Strings& row : table) {
+    for (std::string& cell : row) cell = one_line(head(cell, max_cell_bytes));
+  }
+  return table;
+}
+
+std::string section(const std::string& title, const std::vector<Strings>& table) {
+  return table.size() > 1 ? title + "\n" + format_table(table) + "\n" : "";
+}
+
+}  // namespace
+
+std::string word_for(Outcome outcome) { return Json(outcome).get<std::string>(); }
+std::string word_for(Step step) { return Json(step).get<std::string>(); }
+std::string word_for(Regression::Kind kind) { return Json(kind).get<std::string>(); }
+
+std::string dollars_text(double dollars) { return fmt::format("${:.2f}", dollars); }
+
+std::string duration_text(double seconds) {
+  const int64_t whole = std::llround(seconds);
+  if (whole < 60) return fmt::format("{} s", whole);
+  if (whole < 3600) return fmt::format("{} min {} s", whole / 60, whole % 60);
+  return fmt::format("{} h {} min", whole / 3600, whole / 60 % 60);
+}
+
+std::string count_words(const Totals& totals) {
+  std::string words = fmt::format("{} of {} passed", totals.passed, totals.ops);
+  for (const auto& [count, word] : {std::pair(totals.failed, "failed"), std::pair(totals.waiting, "waiting"),
+                                    std::pair(totals.running, "running"), std::pair(totals.unfinished, "left")}) {
+    if (count > 0) words += fmt::format(", {} {}", count, word);
+  }
+  return words;
+}
+
+std::string headline(const BatchSummary& summary) {
+  return fmt::format("{}, night {}: {}", one_line(summary.name), summary.night, count_words(summary.totals));
+}
+
+std::string one_line(const std::string& text) {
+  std::string line = parse_json(dump_json(printable(text)), "").get<std::string>();
+  std::ranges::replace_if(line, [](char byte) { return byte == '\n' || byte == '\t'; }, ' ');
+  // XML has no way to write these two.
+  return replace_all(replace_all(line, "\uFFFE", "\uFFFD"), "\uFFFF", "\uFFFD");
+}
+
+std::vector<Strings> regression_table(const BatchSummary& summary) {
+  std::vector<Strings> table{{"operator", "what", "before", "now", "detail"}};
+  for (const Regression& found : summary.regressions)
+    table.push_back({found.name, word_for(found.kind), found.before, found.now, found.detail});
+  return on_single_lines(table);
+}
+
+std::vector<Strings> trouble_table(const BatchSummary& summary) {
+  std::vector<Strings> table{{"operator", "status", "workspace", "why"}};
+  for (const OpRow& op : summary.ops) {
+    if (!op.passed && op.status != Outcome::not_started)
+      table.push_back({op.name, word_for(op.status), op.workspace, op.reason});
+  }
+  return on_single_lines(table);
+}
+
+std::vector<Strings> operator_table(const BatchSummary& summary) {
+  std::vector<Strings> table{{"operator", "status", "tonight", "time", "speed-up", "ceiling", "turns", "cost"}};
+  for (const OpRow& op : summary.ops) {
+    table.push_back({op.name, word_for(op.status), word_for(op.step), op.us ? format_microseconds(*op.us) : "",
+                     op.ratio ? fmt::format("{:.2f}x", *op.ratio) : "",
+                     op.share_of_ceiling ? fmt::format("{:.0f}%", 100 * *op.share_of_ceiling) : "",
+                     std::to_string(op.spawns), dollars_text(op.dollars)});
+  }
+  return on_single_lines(table);
+}
+
+Strings closing_remarks(const BatchSummary& summary) {
+  const Totals& totals = summary.totals;
+  Strings remarks{fmt::format("Tonight: {} in {}.", dollars_text(totals.dollars), duration_text(totals.seconds))};
+  if (!summary.stop.empty()) remarks.push_back("Stopped: " + one_line(summary.stop) + ".");
+  for (const LaneRow& lane : summary.lanes) {
+    if (!lane.parked.empty())
+      remarks.push_back(
+          one_line(fmt::format("The lane {} is parked: {}", lane.address, head(lane.parked, max_cell_bytes))));
+  }
+  if (totals.unfinished > 0) remarks.emplace_back("Nothing is lost: the same command goes on with what is left.");
+  if (totals.waiting > 0) remarks.emplace_back("For a workspace that waits, opsmith status shows how to answer.");
+  return remarks;
+}
+
+std::string describe(const BatchSummary& summary, const fs::path& dir) {
+  return format_table(operator_table(summary)) + "\n" + section("Not passed:", trouble_table(summary)) +
+         section("Regressions:", regression_table(summary)) + headline(summary) + "\n" +
+         join(closing_remarks(summary), "\n") + "\nThe summaries and workspaces are in " + dir.string() + "\n";
+}
+
+std::string describe_plan(const BatchSummary& plan) {
+  std::vector<Strings> table{{"operator", "modes", "target", "step", "why"}};
+  for (const OpRow& op : plan.ops) {
+    const bool is_faulty = op.status == Outcome::error;
+    table.push_back({op.name, join(op.modes, ","), op.target, is_faulty ? word_for(op.status) : word_for(op.step),
+                     is_faulty ? op.reason : op.step_why});
+  }
+  const auto count = [&](Step step) { return std::ranges::count(plan.ops, step, &OpRow::step); };
+  return fmt::format("{}\n{}, night {}: {} to run, {} to resume, {} to verify again, {} to leave alone\n",
+                     format_table(on_single_lines(table)), plan.name, plan.night, count(Step::run), count(Step::resume),
+                     count(Step::reverify), count(Step::keep));
+}
+
+}  // namespace opsmith::batch
