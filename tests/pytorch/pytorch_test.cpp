@@ -77,10 +77,10 @@ FileTree head_kernel(const std::string& mode) {
   return files;
 }
 
-TEST_F(PytorchTest, ImportsManyKindsOfModel) { run_script("import_models.py", {source_path("src/measure")}); }
+TEST_F(PytorchTest, ImportsManyKindsOfModel) { run_script("import_models.py", {source_path("python")}); }
 
 TEST_F(PytorchTest, AGradientsYardstickErrsWhereASoftmaxIsPeaked) {
-  run_script("gradient_noise.py", {source_path("src/measure")});
+  run_script("gradient_noise.py", {source_path("python")});
 }
 
 TEST_F(PytorchTest, FromAModelToKernelsAndBack) {
