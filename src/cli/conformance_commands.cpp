@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
 #include "cli/command.h"
-#include "review/capture.h"
-#include "review/diff.h"
-#include "review/sides.h"
+#include "review/conformance/capture.h"
+#include "review/conformance/diff.h"
+#include "review/conformance/sides.h"
 #include "util/data/json.h"
 
 namespace opsmith::cli {

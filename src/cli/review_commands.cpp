@@ -6,10 +6,10 @@
 
 #include "cli/command.h"
 #include "measure/lane/lane.h"
-#include "review/baseline.h"
 #include "review/doctor.h"
 #include "review/inventory.h"
-#include "review/lint.h"
+#include "review/lint/baseline.h"
+#include "review/lint/lint.h"
 #include "util/base/log.h"
 #include "util/data/json.h"
 

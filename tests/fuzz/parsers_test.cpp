@@ -17,7 +17,7 @@
 #include "op/case.h"
 #include "op/generated_cases.h"
 #include "op/header.h"
-#include "review/snapshot.h"
+#include "review/conformance/snapshot.h"
 #include "support/testing.h"
 #include "util/base/log.h"
 #include "util/data/json.h"

@@ -1,10 +1,10 @@
-#include "review/source_checks.h"
+#include "review/lint/source_checks.h"
 
 #include <fmt/core.h>
 
 #include <random>
 
-#include "review/functions.h"
+#include "review/lint/functions.h"
 #include "support/testing.h"
 
 namespace opsmith::test {

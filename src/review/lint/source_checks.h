@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "review/finding.h"
+#include "review/lint/finding.h"
 #include "util/source/cpp_tokens.h"
 
 namespace opsmith::review {

@@ -1,11 +1,11 @@
-#include "review/source_checks.h"
+#include "review/lint/source_checks.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "review/functions.h"
-#include "review/literal_uses.h"
+#include "review/lint/functions.h"
+#include "review/lint/literal_uses.h"
 
 namespace opsmith::review {
 namespace {

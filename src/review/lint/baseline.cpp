@@ -1,4 +1,4 @@
-#include "review/baseline.h"
+#include "review/lint/baseline.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "review/plugin_checks.h"
+#include "review/lint/plugin_checks.h"
 
 #include <fmt/core.h>
 #include <re2/re2.h>

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "review/diff.h"
+#include "review/conformance/diff.h"
 #include "util/base/text.h"
 #include "util/data/json.h"
 

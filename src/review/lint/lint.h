@@ -1,6 +1,6 @@
 #pragma once
 
-#include "review/finding.h"
+#include "review/lint/finding.h"
 
 namespace opsmith::review {
 

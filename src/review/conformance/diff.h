@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "review/snapshot.h"
+#include "review/conformance/snapshot.h"
 #include "util/data/json_fwd.h"
 
 namespace opsmith::review {

@@ -1,4 +1,4 @@
-#include "review/diff.h"
+#include "review/conformance/diff.h"
 
 #include <algorithm>
 

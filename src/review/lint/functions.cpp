@@ -1,10 +1,10 @@
-#include "review/functions.h"
+#include "review/lint/functions.h"
 
 #include <algorithm>
 #include <optional>
 #include <utility>
 
-#include "review/token_list.h"
+#include "review/lint/token_list.h"
 #include "util/base/text.h"
 
 namespace opsmith::review {

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "plugin/plugin.h"
-#include "review/source_checks.h"
+#include "review/lint/source_checks.h"
 
 namespace opsmith::review {
 

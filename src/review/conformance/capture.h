@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "review/snapshot.h"
+#include "review/conformance/snapshot.h"
 #include "util/fs/files.h"
 
 namespace opsmith::review {

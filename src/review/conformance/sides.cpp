@@ -1,7 +1,7 @@
-#include "review/sides.h"
+#include "review/conformance/sides.h"
 
 #include "engine/deliver/git.h"
-#include "review/capture.h"
+#include "review/conformance/capture.h"
 #include "util/base/error.h"
 #include "util/base/parallel.h"
 

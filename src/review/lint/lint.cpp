@@ -1,10 +1,10 @@
-#include "review/lint.h"
+#include "review/lint/lint.h"
 
 #include <algorithm>
 #include <tuple>
 
-#include "review/plugin_checks.h"
-#include "review/source_checks.h"
+#include "review/lint/plugin_checks.h"
+#include "review/lint/source_checks.h"
 #include "util/fs/file_tree.h"
 
 namespace opsmith::review {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "gates/registry.h"
-#include "review/snapshot.h"
+#include "review/conformance/snapshot.h"
 #include "workflow/workflow.h"
 
 namespace opsmith::review {

@@ -3,7 +3,7 @@
 #include <string>
 #include <utility>
 
-#include "review/snapshot.h"
+#include "review/conformance/snapshot.h"
 
 namespace opsmith::review {
 

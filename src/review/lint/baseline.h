@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "review/finding.h"
+#include "review/lint/finding.h"
 #include "util/base/error.h"
 
 namespace opsmith::review {

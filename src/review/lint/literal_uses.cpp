@@ -1,4 +1,4 @@
-#include "review/literal_uses.h"
+#include "review/lint/literal_uses.h"
 
 #include <algorithm>
 #include <array>
@@ -6,7 +6,7 @@
 #include <map>
 #include <optional>
 
-#include "review/token_list.h"
+#include "review/lint/token_list.h"
 
 namespace opsmith::review {
 namespace {

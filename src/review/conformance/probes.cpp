@@ -1,4 +1,4 @@
-#include "review/probes.h"
+#include "review/conformance/probes.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "review/finding.h"
+#include "review/lint/finding.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "review/snapshot.h"
+#include "review/conformance/snapshot.h"
 
 #include <fmt/core.h>
 #include <rapidjson/error/en.h>

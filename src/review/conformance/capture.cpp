@@ -1,4 +1,4 @@
-#include "review/capture.h"
+#include "review/conformance/capture.h"
 
 #include <fmt/core.h>
 
@@ -8,7 +8,7 @@
 #include "engine/workspace/workspace.h"
 #include "gates/registry.h"
 #include "plugin/mode.h"
-#include "review/probes.h"
+#include "review/conformance/probes.h"
 #include "util/base/hash.h"
 #include "util/base/log.h"
 #include "util/base/parallel.h"
