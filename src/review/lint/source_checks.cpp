@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "review/lint/functions.h"
 #include "review/lint/literal_uses.h"
@@ -10,19 +11,30 @@
 namespace opsmith::review {
 namespace {
 
-/// Each folder of the core includes only from those before it.
-constexpr std::array<std::string_view, 15> layer_order{"util",   "op",     "mfu",     "evidence",  "workflow",
-                                                       "plugin", "gates",  "measure", "knowledge", "agent",
-                                                       "engine", "review", "batch",   "report",    "cli"};
+/// Each folder of the core includes only from itself and those before it. A layer's own files follow its folders.
+constexpr auto folder_order = std::to_array<std::string_view>({
+    // clang-format off
+    "util/base", "util/fs", "util/data", "util/proc", "util/source", "util",
+    "op", "mfu", "evidence", "workflow", "plugin", "gates",
+    "measure/cache", "measure/toolchain", "measure/truth", "measure/session", "measure/worker", "measure/lane",
+    "measure",
+    "knowledge",
+    "agent/support", "agent/brief", "agent/program", "agent/config", "agent/turn", "agent",
+    "engine/workspace", "engine/deliver", "engine/git", "engine/steps", "engine",
+    "review/lint", "review/conformance", "review",
+    "batch/file", "batch/output", "batch/plan", "batch/run", "batch/slurm", "batch",
+    "report", "cli",
+    // clang-format on
+});
 /// The library that plugins link with ends here.
 constexpr std::string_view last_plugin_layer = "agent";
 /// Untrusted, and built on its own.
 constexpr std::string_view runner_layer = "runner";
 
-bool is_layer(std::string_view folder) { return std::ranges::count(layer_order, folder) > 0; }
+bool is_layer(std::string_view folder) { return std::ranges::count(folder_order, folder) > 0; }
 
 bool comes_later(std::string_view folder, std::string_view than) {
-  return is_layer(folder) && std::ranges::find(layer_order, folder) > std::ranges::find(layer_order, than);
+  return is_layer(folder) && std::ranges::find(folder_order, folder) > std::ranges::find(folder_order, than);
 }
 
 /// The header's path inside the core, which starts with ".." if it lies outside.
@@ -31,10 +43,15 @@ fs::path included_place(const CppToken& include, const fs::path& from) {
   return (header.native().starts_with('.') ? from.parent_path() / header : header).lexically_normal();
 }
 
-std::string top_folder(const fs::path& place) { return place.has_parent_path() ? place.begin()->string() : ""; }
+/// The innermost folder of the order that holds `place`, or else its top folder.
+std::string layer_of(const fs::path& place) {
+  fs::path folder = place.relative_path().parent_path();
+  while (!is_layer(folder.native()) && folder.has_parent_path()) folder = folder.parent_path();
+  return folder;
+}
 
 std::string layer_fault(const std::string& own, const fs::path& header) {
-  const std::string other = top_folder(header);
+  const std::string other = layer_of(header);
   if (other == ".." || other == "plugins" || other == "tests") return "the core includes nothing from outside itself";
   if (own == runner_layer) return is_layer(other) ? "the runner includes only its protocol" : "";
   return comes_later(other, own) ? fmt::format("{}/ comes after {}/", other, own) : "";
@@ -105,7 +122,7 @@ void check_core_includes(const SourceFile& file, const fs::path& place, Findings
   for (const CppToken& token : file.tokens) {
     if (token.kind != CppToken::Kind::include) continue;
     const std::string header(token.contents());
-    const std::string fault = layer_fault(top_folder(place), included_place(token, place));
+    const std::string fault = layer_fault(layer_of(place), included_place(token, place));
     if (!fault.empty())
       findings.push_back(
           {Check::layer, file.name, token.line, header, "", fmt::format("includes {}: {}", header, fault)});
@@ -114,8 +131,7 @@ void check_core_includes(const SourceFile& file, const fs::path& place, Findings
 
 void check_plugin_includes(const SourceFile& file, Findings& findings) {
   for (const CppToken& token : file.tokens) {
-    if (token.kind != CppToken::Kind::include || !comes_later(top_folder(token.contents()), last_plugin_layer))
-      continue;
+    if (token.kind != CppToken::Kind::include || !comes_later(layer_of(token.contents()), last_plugin_layer)) continue;
     const std::string header(token.contents());
     findings.push_back(
         {Check::layer, file.name, token.line, header, "",
