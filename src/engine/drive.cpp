@@ -16,7 +16,7 @@ void perform(const Phase& phase, Action action, bool prepared) {
   switch (action) {
     case Action::route: break;
     case Action::reference:
-      if (!prepared) phase.measure(phase.request(Depth::prepare));
+      if (!prepared) phase.measure(phase.preparation());
       break;
     case Action::baseline: measure_start(phase); break;
     case Action::measure:

@@ -35,7 +35,9 @@ std::set<Direction> prepare_references(const Plan& plan, const std::string& seed
     if (phase.mode.delivers_lessons || !prepared.insert(direction).second) continue;
     log::info("{}: preparing the {} truth", job.op, Json(direction).get<std::string>());
     try {
-      host.measure(job, job_request(job, plan.op, direction, seed));
+      Request request = job_request(job, plan.op, direction, seed);
+      request.task = Task::prepare;
+      host.measure(job, request);
     } catch (SurroundingsError& error) {
       error.add_context("preparing. Nothing is lost; to go on, give the same command again");
       throw;

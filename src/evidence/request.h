@@ -9,22 +9,24 @@
 
 namespace opsmith {
 
-enum class Depth {
-  /// No kernel: compile the reference, cache truth, calibrate, and refuse an unfit operator.
+/// What a worker is asked to do.
+enum class Task {
+  /// Builds, checks and times the request's kernel.
+  measure,
+  /// Needs no kernel. It caches the truth, calibrates, and refuses an unfit operator, a broken baseline or a missing
+  /// device, so that these show before an agent is paid.
   prepare,
-  /// The shown cases, the edge sizes and a short timing. Never final.
-  quick,
+  /// Checks and times the operator's source alone, where it cannot take turns with the kernel.
+  measure_source,
+};
+OPSMITH_DECLARE_JSON(Task);
+
+/// How thoroughly a kernel is measured.
+enum class Depth {
+  quick,  ///< the shown cases, the edge sizes and a short timing; never final
   full,
 };
 OPSMITH_DECLARE_JSON(Depth);
-
-/// What a worker does with the operator's source.
-enum class SourcePart {
-  beside,     ///< runs it in turns with the kernel, if it is the baseline
-  elsewhere,  ///< leaves it out: another request runs it
-  alone,      ///< runs nothing else; goes with Depth::prepare
-};
-OPSMITH_DECLARE_JSON(SourcePart);
 
 /// All that a worker needs to measure one kernel. It names no file on the sender's machine.
 struct Request {
@@ -32,6 +34,7 @@ struct Request {
   std::string op_origin;  ///< for messages
   Direction direction = Direction::forward;
   std::string target;
+  Task task = Task::measure;
   Depth depth = Depth::full;
   FileTree kernel;
   /// Replaces the operator's own baseline, as when optimize starts from a given kernel.
@@ -49,7 +52,7 @@ struct Request {
   // The Lane sets these.
   std::optional<mfu::Profile> profile;  ///< what `hw` names on the sender's machine
   std::optional<int> device;
-  std::optional<SourcePart> source_part;  ///< none: beside
+  bool source_runs_apart = false;  ///< leave the source out: another request measures it
 };
 OPSMITH_DECLARE_JSON(Request);
 

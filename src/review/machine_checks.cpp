@@ -78,7 +78,7 @@ std::string check_toolchain(const Target& target) {
 std::string check_device(const Target& target, const std::string& lane, const std::string& hw) {
   const fs::path sample = target.folder / "sample";
   Request request{
-      .op_files = sample_operator(), .op_origin = "doctor", .target = target.name, .depth = Depth::prepare, .hw = hw};
+      .op_files = sample_operator(), .op_origin = "doctor", .target = target.name, .task = Task::prepare, .hw = hw};
   if (fs::exists(sample)) {
     request.kernel = read_tree(sample);
     request.depth = Depth::quick;

@@ -37,7 +37,7 @@ std::string local_toolchain(const Request& request) {
 }  // namespace
 
 std::string timed_hardware(const Evidence& evidence) {
-  if (evidence.timings.empty() || evidence.depth == Depth::prepare) return "";
+  if (evidence.timings.empty()) return "";
   if (evidence.provenance.device) return *evidence.provenance.device;
   Strings words{fmt::format("{} {}", evidence.threads, evidence.threads == 1 ? "core" : "cores")};
   if (!evidence.hardware) return words[0];
@@ -83,7 +83,7 @@ std::optional<Evidence> LanePool::try_lane(Ticket& ticket, const Request& reques
   try {
     Evidence evidence = settings_.measure(lanes_[lane].row.address, request);
     const std::scoped_lock held(mutex_);
-    note_served(ticket, evidence);
+    note_served(ticket, request.task, evidence);
     const std::string hardware = timed_hardware(evidence);
     if (hardware.empty() || ticket.hardware.empty() || hardware == ticket.hardware) return evidence;
   } catch (const SurroundingsError& error) {
@@ -99,7 +99,7 @@ std::optional<Evidence> LanePool::probe(size_t lane, const Request& like) {
   const Request request{.op_files = review::sample_operator(),
                         .op_origin = "the probe",
                         .target = like.target,
-                        .depth = Depth::prepare,
+                        .task = Task::prepare,
                         .hw = like.hw,
                         .threads = like.threads,
                         .sandbox = like.sandbox};
@@ -210,7 +210,7 @@ void LanePool::park(size_t lane, const std::string& target, const std::string& f
   health.since = {};
 }
 
-void LanePool::note_served(const Ticket& ticket, const Evidence& evidence) {
+void LanePool::note_served(const Ticket& ticket, Task task, const Evidence& evidence) {
   Member& member = lanes_[*ticket.lane];
   ++member.row.measurements;
   if (const std::string hardware = timed_hardware(evidence); !hardware.empty())
@@ -218,7 +218,7 @@ void LanePool::note_served(const Ticket& ticket, const Evidence& evidence) {
   Health& health = member.health[ticket.target];
   health.has_worked = true;
   // A wedged device may still prepare, and so pass its probe.
-  if (evidence.depth != Depth::prepare) health = {.has_worked = true};
+  if (task != Task::prepare) health = {.has_worked = true};
   for (const size_t other : ticket.failed_on) {
     if (other != ticket.lane && ++lanes_[other].health[ticket.target].strikes >= 2)
       park(other, ticket.target, ticket.fault);

@@ -90,7 +90,7 @@ class LanePool {
   std::vector<size_t> open_lanes(const Ticket& ticket);
   void require_hope(const Ticket& ticket);
   void park(size_t lane, const std::string& target, const std::string& fault);
-  void note_served(const Ticket& ticket, const Evidence& evidence);
+  void note_served(const Ticket& ticket, Task task, const Evidence& evidence);
 
   Settings settings_;
   mutable std::mutex mutex_;

@@ -30,7 +30,6 @@ Request job_request(const Job& job, const Operator& op, Direction direction, con
           .op_origin = op.origin,
           .direction = direction,
           .target = job.target,
-          .depth = Depth::prepare,
           .seed = seed,
           .hw = job.hw,
           .threads = job.threads,
@@ -63,13 +62,19 @@ FileTree Phase::starting_kernel() const {
   return earlier != nullptr ? journalled_kernel(workspace, *earlier, *earlier->best) : op.starting_kernel();
 }
 
+Request Phase::preparation() const {
+  Request request = job_request(workspace.job, op, direction, read_file(workspace.seed_file()));
+  request.task = Task::prepare;
+  return request;
+}
+
 Request Phase::request(Depth depth) const {
   Request request = job_request(workspace.job, op, direction, read_file(workspace.seed_file()));
   request.depth = depth;
   request.revealed_cases = workspace.history.revealed_cases;
   // A speed that op.yaml demands keeps the baseline that it was stated against.
   const bool stated = direction == Direction::forward && (op.min_ratio || op.baseline == BaselineKind::source);
-  if (mode.needs_kernel && !stated && depth != Depth::prepare) request.baseline = starting_kernel();
+  if (mode.needs_kernel && !stated) request.baseline = starting_kernel();
   return request;
 }
 

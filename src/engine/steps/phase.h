@@ -37,6 +37,8 @@ struct Phase {
   FileTree starting_kernel() const;
   /// A request with this phase's baseline and the workspace's held-back cases, and no kernel yet.
   Request request(Depth depth) const;
+  /// Readies the lane for this phase, with no kernel.
+  Request preparation() const;
   /// Any thread may call it.
   Evidence measure(const Request& request) const { return recorder.host().measure(workspace.job, request); }
 

@@ -36,8 +36,8 @@ bool can_take_turns(const Operator& op, const SourcePlace& place, const Request&
 Request request_for_source(const Operator& op, const SourcePlace& place, Request request) {
   if (!op.source->hw.empty() || !place.shares_lane || place.target != request.target) request.hw = op.source->hw;
   request.target = place.target;
-  request.depth = Depth::prepare;
-  request.source_part = SourcePart::alone;
+  request.task = Task::measure_source;
+  request.depth = Depth::full;
   request.kernel.clear();
   request.rival.reset();
   return request;
@@ -47,7 +47,7 @@ void note_source_beside(const SourcePlace& place, Evidence& evidence) {
   SourceEvidence& source = *evidence.source;
   source.origin.lane = place.lane.text;
   if (evidence.timings.empty()) source.origin.timing = SourceOrigin::Timing::not_timed;
-  if (!place.hardware || evidence.depth == Depth::prepare) return;
+  if (!place.hardware) return;
   source.hardware = place.hardware;
   for (const TimingEvidence& timing : evidence.timings)
     source.timings.push_back({timing.dims, timing.dtype, timing.calls_per_sample, timing.baseline_us});
@@ -89,10 +89,10 @@ Evidence measure_with_source(const LaneAddress& lane, const Request& request, co
     return evidence;
   }
   Request without_source = request;
-  without_source.source_part = SourcePart::elsewhere;
+  without_source.source_runs_apart = true;
   Evidence evidence = measure(lane, without_source);
   // A kernel that did not run needs no witness.
-  if (request.depth == Depth::prepare || (!evidence.trials.empty() && !evidence.fault))
+  if (request.task == Task::prepare || (!evidence.trials.empty() && !evidence.fault))
     add_source_apart(op, place, measure(place.lane, request_for_source(op, place, request)), evidence);
   return evidence;
 }

@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include "measure/session/syscall_filter.h"
+#include "measure/toolchain/builder.h"
 #include "runner/protocol.h"
 #include "util/base/error.h"
 #include "util/fs/paths.h"
@@ -13,12 +14,6 @@ namespace {
 constexpr int sandbox_filter_fd = 20;
 
 }  // namespace
-
-fs::path launcher_program(const Strings& launcher) {
-  const auto program = find_program(launcher.at(0));
-  if (!program) throw SurroundingsError("this target runs kernels with " + launcher[0] + ", which is not in PATH");
-  return *program;
-}
 
 void add_launcher(const Strings& launcher, Command& command, SandboxPolicy& policy) {
   Strings words = launcher;

@@ -9,9 +9,6 @@ namespace opsmith {
 /// How many times longer than on the processor itself a call may take.
 inline constexpr double launcher_slowdown = 20;
 
-/// A missing program is a SurroundingsError.
-fs::path launcher_program(const Strings& launcher);
-
 /// Puts the launcher before `command`, and shows it and the paths that it names in the sandbox.
 void add_launcher(const Strings& launcher, Command& command, SandboxPolicy& policy);
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "measure/session/launcher.h"
 #include "measure/toolchain/elf_symbols.h"
 #include "measure/toolchain/libraries.h"
 #include "measure/toolchain/preamble.h"
@@ -23,6 +22,12 @@ void record_step(Binary& binary, const std::string& name, const BuildOrder& orde
 }
 
 }  // namespace
+
+fs::path launcher_program(const Strings& launcher) {
+  const auto program = find_program(launcher.at(0));
+  if (!program) throw SurroundingsError("this target runs kernels with " + launcher[0] + ", which is not in PATH");
+  return *program;
+}
 
 FileTree support_files(const Target& target) {
   FileTree files;

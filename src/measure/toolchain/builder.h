@@ -31,6 +31,9 @@ struct RunnerProgram {
   Strings libraries;
 };
 
+/// The program of a target's `launcher`. A missing one is a SurroundingsError.
+fs::path launcher_program(const Strings& launcher);
+
 /// What a device's target lays beside a kernel's files, under .target/.
 FileTree support_files(const Target& target);
 

@@ -64,19 +64,20 @@ class Measurement {
   }
 
   Evidence take() {
-    const Depth depth =
-        request_.source_part == SourcePart::alone ? Depth::full : std::max(request_.depth, Depth::quick);
+    const Depth depth = request_.task == Task::prepare ? Depth::quick : request_.depth;
     for (const TrialPlan& plan : plans_) contests_.emplace_back(plan, depth, sides_for(plan.dtype), arenas_);
     with_lease(Lease::Use::work, [&] {
       prepare();
       // A missing device must show before an agent is paid, and the baseline may not use it.
-      if (request_.depth == Depth::prepare && builder_.target().device)
+      if (request_.task != Task::measure && builder_.target().device)
         contestant(builder_, "kernel", {}, op_.dtypes.front())->probe_device(arenas_.front());
       for (size_t i = 0; i < contests_.size() && is_worth_running(); ++i) contests_[i].run_checked_trials(truths_[i]);
     });
-    if (is_worth_running() || request_.depth == Depth::prepare)
+    if (is_worth_running() || request_.task != Task::measure)
       with_lease(builder_.target().emulated ? Lease::Use::work : Lease::Use::timing, [&] { time(); });
     gather();
+    if (request_.task == Task::prepare) evidence_.timings.clear();
+    if (request_.task != Task::measure) evidence_.build.reset();
     return evidence_;
   }
 
@@ -104,7 +105,7 @@ class Measurement {
       sides.baseline = contestant(baseline_builder_ ? *baseline_builder_ : builder_, "baseline",
                                   baseline_files(op_, baseline_, dtype), dtype);
     // With no kernel yet, the baseline takes its place: a source must prove itself before an agent is paid.
-    if (request_.depth == Depth::prepare)
+    if (request_.task != Task::measure)
       return {.kernel = sides.baseline ? std::move(sides.baseline) : contestant(builder_, "kernel", {}, dtype)};
     sides.kernel = contestant(builder_, "kernel", request_.kernel, dtype);
     if (request_.depth == Depth::full && !builder_.target().sanitizer_flags.empty())
@@ -156,7 +157,7 @@ class Measurement {
     if (is_precise && baseline_is_pytorch(op_, request_) && !builder_.target().emulated)
       add_pytorch_baseline(op_, request_, cores_, truths_, evidence_);
     if (is_precise && !implausible_case(ceiling_report(op_, evidence_)).empty()) calibrate(true);
-    if (is_precise && is_worth_running() && request_.depth == Depth::full) profile();
+    if (is_precise && is_worth_running() && request_.task == Task::measure && request_.depth == Depth::full) profile();
   }
 
   void profile() {
@@ -198,11 +199,11 @@ class Measurement {
         std::ranges::copy(side->binary().stages, std::back_inserter(evidence_.stages));
         evidence_.seconds.kernels += side->seconds_in_kernel();
       }
-      const Contestant* baseline = request_.depth == Depth::prepare ? sides.kernel.get() : sides.baseline.get();
+      const Contestant* baseline = request_.task != Task::measure ? sides.kernel.get() : sides.baseline.get();
       if (baseline_.kind != BaselineKind::none) add_witness(*baseline, evidence_.baseline);
       if (baseline_.kind == BaselineKind::source) add_source(*baseline, baseline_.files, evidence_.source);
       if (sides.rival) add_witness(*sides.rival, evidence_.rival);
-      if (request_.depth != Depth::prepare) gather_kernel(sides, libraries);
+      if (request_.task == Task::measure) gather_kernel(sides, libraries);
     }
     if (evidence_.build->outcome == BuildEvidence::Outcome::built)
       evidence_.provenance.binary_sha256 = libraries.size() == 1 ? sha256(libraries[0]) : sha256_of_parts(libraries);

@@ -38,16 +38,16 @@ std::string witness_problem(const Contestant& side) {
 }  // namespace
 
 bool baseline_is_pytorch(const Operator& op, const Request& request) {
-  return !request.baseline && request.source_part != SourcePart::alone && op.baseline == BaselineKind::reference &&
+  return !request.baseline && request.task != Task::measure_source && op.baseline == BaselineKind::reference &&
          has_pytorch_reference(op);
 }
 
 Baseline choose_baseline(const Operator& op, const Request& request) {
   if (request.baseline) return {BaselineKind::kernel, "", *request.baseline};
   if (request.direction == Direction::gradient || baseline_is_pytorch(op, request)) return {};
-  switch (request.source_part == SourcePart::alone ? BaselineKind::source : op.baseline) {
+  switch (request.task == Task::measure_source ? BaselineKind::source : op.baseline) {
     case BaselineKind::source:
-      if (request.source_part == SourcePart::elsewhere) return {};
+      if (request.source_runs_apart) return {};
       return {BaselineKind::source, op.source->target, op.source_files()};
     case BaselineKind::kernel: return {op.baseline, "", op.starting_kernel()};
     case BaselineKind::reference: return {op.baseline, "", op.reference_headers()};
