@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(opsmith VERSION 0.1.0 LANGUAGES CXX)
+project(opsmith VERSION 0.2.0 LANGUAGES CXX)
 
 option(OPSMITH_TESTS "Build the tests" ON)
 option(OPSMITH_WERROR "Treat compiler warnings as errors" OFF)

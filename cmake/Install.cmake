@@ -31,7 +31,9 @@ install(TARGETS opsmith_sdk EXPORT opsmith-targets DESTINATION lib/opsmith INCLU
 install(FILES src/runner/protocol.h DESTINATION include/opsmith/runner)
 install(FILES src/oracle/question.h DESTINATION include/opsmith/oracle)
 install(EXPORT opsmith-targets NAMESPACE opsmith:: DESTINATION lib/cmake/opsmith)
-write_basic_package_version_file(opsmith-config-version.cmake COMPATIBILITY SameMinorVersion)
+# A plugin's source builds with the release that it asks for and with later ones. Its built library does not carry
+# over: the engine checks that by the stamp in plugin/interface.h.
+write_basic_package_version_file(opsmith-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES cmake/opsmith-config.cmake ${PROJECT_BINARY_DIR}/opsmith-config-version.cmake DESTINATION lib/cmake/opsmith)
 
 set(CPACK_GENERATOR DEB)

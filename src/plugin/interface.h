@@ -2,7 +2,7 @@
 
 /// A plugin's code shares C++ types with the engine, and those may change with each minor release. This is the
 /// release's first two numbers; the build checks that.
-#define OPSMITH_INTERFACE_VERSION "0.1"
+#define OPSMITH_INTERFACE_VERSION "0.2"
 
 #define OPSMITH_INTERFACE_MARK "built for opsmith interface "
 
