@@ -11,6 +11,7 @@
 #include "review/lint/baseline.h"
 #include "review/lint/lint.h"
 #include "util/base/log.h"
+#include "util/data/enum_name.h"
 #include "util/data/json.h"
 
 namespace opsmith::cli {
@@ -74,8 +75,7 @@ std::string diagnoses_text(const std::vector<review::Diagnosis>& diagnoses) {
   std::string remedies;
   for (const auto& [check, status, detail, remedy] : diagnoses) {
     const bool failed = status == review::Diagnosis::Status::failed;
-    rows.push_back(
-        {check, failed ? "FAILED" : Json(status).get<std::string>(), head(detail.substr(0, detail.find('\n')), 140)});
+    rows.push_back({check, failed ? "FAILED" : enum_name(status), head(detail.substr(0, detail.find('\n')), 140)});
     if (failed) remedies += fmt::format("\n{}: {}\nRemedy: {}\n", check, trim(detail), remedy);
   }
   return format_table(rows) + remedies;

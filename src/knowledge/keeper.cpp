@@ -8,6 +8,7 @@
 #include "knowledge/words.h"
 #include "util/base/error.h"
 #include "util/base/hash.h"
+#include "util/base/spelling.h"
 #include "util/fs/durable.h"
 
 namespace opsmith::kb {
@@ -97,9 +98,9 @@ Lesson load_lesson(const std::string& id) {
   if (std::optional<Lesson> lesson = Shelves().load(id)) return *lesson;
   Strings known;
   for (const auto& [other, stamp] : Shelves().stamps()) known.push_back(other);
-  const std::string message = unknown_name("lesson", id, known);
-  const size_t list = message.find("; known: ");
-  throw InputError(list == std::string::npos ? message : message.substr(0, list) + "; `opsmith kb list` has them all");
+  if (const auto nearest = nearest_name(id, known)) throw InputError(unknown_name("lesson", id, {*nearest}));
+  // There may be thousands, which is too many to list.
+  throw InputError(unknown_name("lesson", id, {}) + "; `opsmith kb list` has them all");
 }
 
 Lesson testify(const std::string& id, const Testimony& testimony) {

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "util/base/clock.h"
+#include "util/data/enum_name.h"
 #include "util/data/json.h"
 
 namespace opsmith::kb {
@@ -98,6 +99,6 @@ std::string Lesson::text() const {
   return replace_all(body, "\n", " ").starts_with(start) ? body : std::string(trim(title + "\n" + body));
 }
 
-std::string status_name(LessonStatus status) { return Json(status).get<std::string>(); }
+std::string status_name(LessonStatus status) { return enum_name(status); }
 
 }  // namespace opsmith::kb

@@ -1,8 +1,7 @@
 #include "knowledge/words.h"
 
-#include <rapidjson/encodings.h>
-#include <rapidjson/memorystream.h>
 #include <algorithm>
+#include <boost/locale/utf.hpp>
 #include <cctype>
 #include <set>
 #include <utility>
@@ -16,9 +15,11 @@ struct Character {
 };
 
 Character first_character(std::string_view text) {
-  rapidjson::MemoryStream stream(text.data(), text.size());
-  unsigned code = 0;
-  return !text.empty() && rapidjson::UTF8<>::Decode(stream, &code) ? Character{code, stream.Tell()} : Character{};
+  namespace utf = boost::locale::utf;
+  const char* next = text.data();
+  const utf::code_point code = utf::utf_traits<char>::decode(next, text.data() + text.size());
+  if (code == utf::illegal || code == utf::incomplete) return {};
+  return {code, static_cast<size_t>(next - text.data())};
 }
 
 bool is_ideograph(unsigned code) { return (code >= 0x3040 && code <= 0x9FFF) || (code >= 0x20000 && code < 0x32400); }

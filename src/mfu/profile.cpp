@@ -7,6 +7,7 @@
 #include "mfu/profile_file.h"
 #include "mfu/work.h"
 #include "util/data/document.h"
+#include "util/data/enum_name.h"
 #include "util/data/json.h"
 #include "util/fs/paths.h"
 
@@ -110,7 +111,7 @@ double Profile::peak(Engine engine, const std::string& dtype) const {
   const auto all = peaks(engine);
   const auto found = all.find(canonical_dtype(dtype));
   if (found != all.end()) return found->second * 1e12;
-  throw InputError(fmt::format("{} has no {} peak for {}; it has {}", name, Json(engine).get<std::string>(), dtype,
+  throw InputError(fmt::format("{} has no {} peak for {}; it has {}", name, enum_name(engine), dtype,
                                all.empty() ? "none for any dtype" : "one for " + join(keys_of(all), ", ")));
 }
 

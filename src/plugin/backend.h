@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <map>
 #include <optional>
 #include <string>
@@ -29,12 +30,15 @@ struct Usage {
 };
 OPSMITH_DECLARE_JSON(Usage);
 
-/// In seconds.
+/// In seconds. The first three count only the agent's own time, and not its waits for a check.
 struct TurnLimits {
   double wall = 3600;
-  double idle = 600;       ///< with nothing printed or edited
+  double idle = 600;       ///< with nothing printed, edited or checked
   double progress = 1200;  ///< with nothing edited
   double grace = 5;        ///< between the agent's result and its exit
+  double checks = 3600;    ///< once its checks have taken this long in all, Turn::check refuses further ones
+  /// What is left of the run's budget of hours. All time counts against it, that of checks too.
+  double deadline = std::numeric_limits<double>::infinity();
 };
 
 /// One agent's turn, as a backend sees it.
@@ -59,6 +63,11 @@ struct Turn {
   bool resumed = false;  ///< this turn ended as `waiting` before
   /// Takes the usage so far whenever it grows, so that a run that is killed still counts it.
   std::function<void(const Usage&)> note_usage = [](const Usage& /*so_far*/) {};
+  /// How long `check` has been at work so far, with a call that is still in progress. Watchdog leaves that time out.
+  std::function<double()> seconds_in_checks = [] { return 0.0; };
+  /// The same for all turns of one phase of one run, and for no others. A backend that remembers something from
+  /// turn to turn keys it by this, as one process may serve many runs.
+  std::string phase_key;
 };
 
 /// What every backend returns.

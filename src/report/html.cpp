@@ -12,7 +12,9 @@
 
 #include "report/site.h"
 #include "util/base/interrupt.h"
+#include "util/base/markup.h"
 #include "util/base/parallel.h"
+#include "util/data/enum_name.h"
 #include "util/data/json.h"
 #include "util/fs/file_tree.h"
 #include "util/fs/paths.h"
@@ -43,16 +45,13 @@ std::string policy_hash(std::string_view source) {
   return "'sha256-" + base64(digest.data(), digest.size()) + "'";
 }
 
-std::string escaped(const std::string& text) {
-  return replace_all(replace_all(replace_all(printable(text), "&", "&amp;"), "<", "&lt;"), ">", "&gt;");
-}
+std::string escaped(const std::string& text) { return escape_markup(printable(text)); }
 
 std::string plain_table(const batch::BatchSummary& summary) {
   std::string html = "<table><tr><th>Operator<th>Status<th>Time<th>Speed-up<th>Of ceiling<th>Cost<th>Note\n";
   for (const batch::OpRow& op : summary.ops) {
-    html += fmt::format("<tr><td>{}<td>{}<td>{}<td>{}<td>{}<td>${:.2f}<td>{}\n", escaped(op.name),
-                        Json(op.status).get<std::string>(), op.us ? format_microseconds(*op.us) : "",
-                        op.ratio ? fmt::format("{:.2f}x", *op.ratio) : "",
+    html += fmt::format("<tr><td>{}<td>{}<td>{}<td>{}<td>{}<td>${:.2f}<td>{}\n", escaped(op.name), enum_name(op.status),
+                        op.us ? format_microseconds(*op.us) : "", op.ratio ? fmt::format("{:.2f}x", *op.ratio) : "",
                         op.share_of_ceiling ? fmt::format("{:.0f}%", 100 * *op.share_of_ceiling) : "", op.dollars,
                         escaped(head(op.reason, 300)));
   }

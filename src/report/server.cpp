@@ -8,6 +8,7 @@
 #include "report/listener.h"
 #include "report/site.h"
 #include "util/base/interrupt.h"
+#include "util/base/url.h"
 #include "util/proc/module.h"
 
 namespace opsmith::report {
@@ -17,12 +18,11 @@ constexpr const char* json_type = "application/json";
 
 HttpReply refusal(int status, const std::string& why) { return {status, "text/plain; charset=utf-8", why + "\n"}; }
 
-/// "[::1]:80" gives "::1". The port may be any, since a tunnel changes it.
+/// "[::1]:80" gives "::1". The port may be any, since a tunnel changes it. Empty if the header holds anything more.
 std::string host_name(const std::string& header) {
-  const size_t colon = header.rfind(':');
-  const bool has_port = colon != std::string::npos && parse_integer(header.substr(colon + 1));
-  const std::string name = lowercase(has_port ? header.substr(0, colon) : header);
-  return name.starts_with('[') && name.ends_with(']') ? name.substr(1, name.size() - 2) : name;
+  const Url url = Url::split(header);
+  const bool has_more = url.scheme || url.login || !url.path.empty() || url.query || (url.port && !url.port_number());
+  return has_more ? "" : lowercase(url.host);
 }
 
 /// Another site's script can reach this server by pointing a name of its own here, but that name is then

@@ -1,13 +1,13 @@
 #include "review/inventory.h"
 
 #include <fmt/core.h>
-#include <glob.h>
 #include <re2/re2.h>
 
 #include <algorithm>
 
 #include "util/data/document.h"
 #include "util/data/json.h"
+#include "util/fs/glob.h"
 #include "util/fs/paths.h"
 
 namespace opsmith::review {
@@ -25,13 +25,10 @@ std::optional<fs::path> expand_root(const std::string& root, const fs::path& bas
 
 Strings files_that_fit(const fs::path& root, const std::string& pattern) {
   if (fs::is_regular_file(root / pattern)) return {root / pattern};
-  std::string literal_root = root;
-  RE2::GlobalReplace(&literal_root, R"([\\*?\[])", R"(\\\0)");
-  glob_t matches{};
-  glob((fs::path(literal_root) / pattern).c_str(), 0, nullptr, &matches);
-  Strings files(matches.gl_pathv, matches.gl_pathv + matches.gl_pathc);
-  globfree(&matches);
-  std::erase_if(files, [](const std::string& file) { return !fs::is_regular_file(file); });
+  Strings files;
+  for (const fs::path& match : glob_paths(root, pattern)) {
+    if (fs::is_regular_file(match)) files.push_back(match);
+  }
   return files;
 }
 

@@ -17,14 +17,13 @@ TEST(Briefs, EveryRoleIsToldAllTheFacts) {
   facts.history = {{1, "worker", "unrolled by four", "refused"}};
   facts.approach = "pack the operands";
   facts.notice = "a person chose to go on";
-  facts.advice = {"NUM_CORES is 20"};
   facts.lessons = {"mind the tails"};
   for (const std::string role :
        {"worker", "precision_probe", "determinism_analyst", "optimizer", "fusion_optimizer", "researcher"}) {
     const std::string brief = render_brief(read_file(source_path("briefs/" + role + ".md")), role, facts);
     for (const char* fact : {"Port it.", "Use the chip's vectors.", "`weight` [cols]: read", "cols from 1 to 8192",
                              "y[3] is 7, not 2", "unrolled by four", "pack the operands", "a person chose to go on",
-                             "NUM_CORES is 20", "mind the tails", "opsmith check", "handoff.json"}) {
+                             "mind the tails", "opsmith check", "handoff.json"}) {
       EXPECT_THAT(brief, HasSubstr(fact)) << role;
     }
     EXPECT_THAT(brief, Not(::testing::ContainsRegex("\n\n\n|[^\n]\n## "))) << role;

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "util/base/interrupt.h"
 #include "util/data/json.h"
 
 namespace opsmith::test {
@@ -60,6 +61,13 @@ std::string AgentTest::everything_in(const fs::path& folder) {
     if (entry.is_regular_file()) text += entry.path().string() + '\n' + read_file(entry);
   }
   return text;
+}
+
+CheckKernel behind_a_queue(CheckKernel check, double seconds) {
+  return [check = std::move(check), seconds](const FileTree& kernel) {
+    interruptible_sleep(seconds);
+    return check(kernel);
+  };
 }
 
 Json model_requests(const fs::path& log) {

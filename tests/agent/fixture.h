@@ -37,6 +37,9 @@ class AgentTest : public FolderTest {
   std::atomic<int> checks_{0};
 };
 
+/// `check`, which first waits as if others held the lane.
+CheckKernel behind_a_queue(CheckKernel check, double seconds);
+
 /// The requests that mock_model.py has logged.
 Json model_requests(const fs::path& log);
 

@@ -120,6 +120,16 @@ TEST_P(Http, AStallIsCutShortAndTheWorkIsKept) {
   EXPECT_EQ(result.kernel, (FileTree{{"kernel.cpp", "good"}}));
 }
 
+TEST_P(Http, AWaitForACheckIsNotCountedButIsBounded) {
+  TurnRequest turn =
+      scripted(std::string(R"({"check": true}, {"check": true},)") + says_done,
+               {{"timeout", "3"}, {"idle_timeout", "3"}, {"progress_timeout", "3"}, {"max_check_time", "3"}});
+  turn.check = behind_a_queue(turn.check, 3.5);
+  EXPECT_EQ(take_turn(turn).envelope.text, "Done.");
+  EXPECT_THAT(last_message(1), HasSubstr("FAIL"));
+  EXPECT_THAT(last_message(2), HasSubstr("(-B max_check_time)"));
+}
+
 TEST_P(Http, ContextStepsAndDollarsAreBounded) {
   const std::string endless = dump_json({{"write", "kernel/a.h"}, {"content", std::string(1000, 'x')}});
   EXPECT_THAT(take_turn(scripted(endless, {{"context_tokens", "3000"}, {"max_steps", "20"}})).envelope.text,

@@ -6,6 +6,7 @@
 
 #include "batch/batch_fixture.h"
 #include "batch/output/wording.h"
+#include "util/data/enum_name.h"
 #include "util/fs/paths.h"
 
 namespace opsmith::test {
@@ -25,7 +26,7 @@ class NightsTest : public BatchTest {
     more.insert(more.end(), {"--plan", "--json"});
     const auto planned = run_batch(more, environment).json().get<batch::BatchSummary>();
     Strings steps;
-    for (const batch::OpRow& op : planned.ops) steps.push_back(batch::word_for(op.step) + ": " + op.step_why);
+    for (const batch::OpRow& op : planned.ops) steps.push_back(enum_name(op.step) + ": " + op.step_why);
     return steps;
   }
 };
@@ -46,7 +47,7 @@ TEST_F(NightsTest, OneOperatorsFailureQuestionOrFaultStopsNoOther) {
   EXPECT_EQ(result.exit, 3) << result;
   EXPECT_EQ(result.json(), read_json(path("out/summary.json")));
   Strings statuses;
-  for (const batch::OpRow& op : summary().ops) statuses.push_back(batch::word_for(op.status));
+  for (const batch::OpRow& op : summary().ops) statuses.push_back(enum_name(op.status));
   EXPECT_THAT(statuses, ElementsAre("ERROR", "ERROR", "FAIL", "WAITING", "INTERRUPTED", "PASS"));
   EXPECT_THAT(row("unreadable").reason, HasSubstr("unreadable/op.yaml:"));
   EXPECT_THAT(row("wrong").reason, HasSubstr("PRECISION"));

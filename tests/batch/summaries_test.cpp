@@ -4,6 +4,7 @@
 #include "batch/output/regressions.h"
 #include "batch/output/wording.h"
 #include "batch/run/board.h"
+#include "util/data/enum_name.h"
 
 namespace opsmith::test {
 namespace {
@@ -28,7 +29,7 @@ std::string regressions_after(const std::function<void(OpRow&)>& change, const O
   change(now);
   Strings words;
   for (const batch::Regression& found : batch::find_regressions({{"a", before}}, {now}, {}))
-    words.push_back(batch::word_for(found.kind) + " " + found.before + " to " + found.now);
+    words.push_back(enum_name(found.kind) + " " + found.before + " to " + found.now);
   return join(words, "; ");
 }
 

@@ -44,8 +44,8 @@ class Tune : public FolderTest {
                                                 .options = std::move(options),
                                                 .check = check,
                                                 .start = start,
-                                                .hidden = {path()},
-                                                .limits = limits});
+                                                .limits = limits,
+                                                .phase_key = path(std::to_string(phase))});
   }
 
   FileTree kept() const { return read_tree(path("scratch/kernel")); }
@@ -73,6 +73,17 @@ TEST_F(Tune, OffersTheRunnerUpWhenTheEngineTurnedTheWinnerDown) {
   turn(marked(1, "4 8"), timing);
   EXPECT_EQ(values_in(kept()), Values{4});
   EXPECT_EQ(turn(marked(1, "4 8"), timing).outcome, Envelope::Outcome::exhausted);
+}
+
+TEST_F(Tune, KeepsTheSearchesOfTwoPhasesApart) {
+  const Timing timing = [](const Values& v) { return 100 / v[0]; };
+  turn(marked(1, "4 8"), timing);
+  phase = 2;
+  turn(marked(1, "4 8"), timing);
+  EXPECT_EQ(values_in(kept()), Values{8});
+  phase = 1;
+  turn(marked(1, "4 8"), timing);
+  EXPECT_EQ(values_in(kept()), Values{4});
 }
 
 TEST_F(Tune, IsExhaustedWithNothingMarkedOrNothingCorrect) {

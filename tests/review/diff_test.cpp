@@ -125,6 +125,8 @@ TEST_F(ConformanceDiff, RefusesWhatProvesNothing) {
       {R"({"verdicts": []})", "'verdicts' must be an object"},
       {"{\"verdicts\": {\"a\": \"x\\ny\",\n\"b\": true}}", "before.json:2: 'b' must be null or a string"},
       {"{\"verdicts\": {\"a\": \"CODE\",\n\n\"a\": null}}", "before.json:3: 'a' is given twice"},
+      {"{\"verdicts\": {\"\\n\\u00e9\": \"\\n\",\n\"\\né\": null}}", "before.json:2: '"},
+      {"{\"verdicts\": {\n\n\"a\" null}}", "before.json:3: not valid JSON"},
       {R"({"verdicts": {"a": null}, "verdicts": {"b": null}})", "given twice"},
       {R"({"format": 2, "verdicts": {"a": null}})", "upgrade opsmith"},
       {R"({"format": "1", "verdicts": {"a": null}})", "whole number"},

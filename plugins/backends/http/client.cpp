@@ -18,7 +18,7 @@ constexpr size_t max_stream_bytes = size_t{64} << 20U;
 constexpr size_t max_error_bytes = 8192;
 
 std::unique_ptr<httplib::ClientImpl> make_client(const Endpoint& endpoint, double seconds) {
-  const Url& url = endpoint.url;
+  const Server& url = endpoint.url;
   std::unique_ptr<httplib::ClientImpl> client = url.secure ? std::make_unique<httplib::SSLClient>(url.host, url.port)
                                                            : std::make_unique<httplib::ClientImpl>(url.host, url.port);
   if (!endpoint.ca_file.empty()) client->set_ca_cert_path(endpoint.ca_file);
@@ -53,7 +53,7 @@ class Exchange {
         lines_([this](std::string_view line) { read_line(line); }) {}
 
   void send(const std::string& body) {
-    const Url& url = endpoint_.url;
+    const Server& url = endpoint_.url;
     httplib::Request request;
     request.method = "POST";
     request.path = endpoint_.dialect.path(url.path);

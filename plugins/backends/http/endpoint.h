@@ -7,7 +7,8 @@
 
 namespace opsmith::http {
 
-struct Url {
+/// A checked http or https address: the model's, or a proxy's.
+struct Server {
   bool secure = false;
   std::string user;
   std::string password;
@@ -16,7 +17,7 @@ struct Url {
   std::string path;
 
   /// A missing scheme is http. A malformed one is an InputError that names `origin`, and never the text.
-  static Url parse(const std::string& text, const std::string& origin);
+  static Server parse(const std::string& text, const std::string& origin);
   bool is_loopback() const;
 };
 
@@ -25,8 +26,8 @@ struct Endpoint {
   explicit Endpoint(const BackendOptions& options);
 
   Dialect dialect;
-  Url url;
-  std::optional<Url> proxy;
+  Server url;
+  std::optional<Server> proxy;
   std::string ca_file;
   std::string key_variable;
   std::string key;  ///< empty: none is sent

@@ -8,12 +8,17 @@
 #include "plugin/plugin.h"
 #include "search.h"
 #include "util/base/clock.h"
-#include "util/base/hash.h"
 #include "util/base/log.h"
 #include "util/data/json.h"
 
 namespace opsmith::tune {
 namespace {
+
+/// Shares of the turn's time. What exploring leaves is for the play-off, and the rest for a last slow check.
+constexpr double share_for_exploring = 0.7;
+constexpr double share_for_all_trials = 0.9;
+/// A variant that takes more than this times the best one's time is out of the play-off: noise is smaller.
+constexpr double slowest_leader = 1.25;
 
 std::optional<int64_t> integer_option(const BackendOptions& options, const std::string& name) {
   const auto found = options.find(name);
@@ -36,6 +41,13 @@ struct History {
   Search search;
   /// Handed to the engine already. If the next turn does not start from one, the full verdict turned it down.
   std::set<Point> offered;
+};
+
+/// A search goes on through the turns of one phase of one run, for as long as only the marked values change.
+struct HistoryKey {
+  std::string phase;
+  std::string kernel_family;
+  auto operator<=>(const HistoryKey&) const = default;
 };
 
 /// One turn: explore, then let the leaders play off.
@@ -61,7 +73,10 @@ class Tuning {
   }
 
  private:
-  bool has_time(double share) const { return clock_.seconds() < share * turn_.limits.wall; }
+  /// Checks are all that this backend does, so their time counts, and it ends before the engine would refuse one.
+  bool has_time(double share) const {
+    return clock_.seconds() < share * std::min(turn_.limits.wall, turn_.limits.checks);
+  }
 
   void explore() {
     const auto usual = static_cast<int64_t>(std::clamp(search_.combinations() / 4, 16.0, 40.0));
@@ -70,7 +85,7 @@ class Tuning {
       measure(start_);
       --trials;
     }
-    for (; trials > 0 && has_time(0.7); --trials) {
+    for (; trials > 0 && has_time(share_for_exploring); --trials) {
       const auto point = search_.propose();
       if (!point) return;
       measure(*point);
@@ -82,7 +97,7 @@ class Tuning {
     std::vector<Point> best = search_.ranking();
     std::erase_if(best, [&](const Point& point) { return point != start_ && offered_.contains(point); });
     if (best.empty()) return {start_};
-    const double limit = 1.25 * search_.time_of(best.front());
+    const double limit = slowest_leader * search_.time_of(best.front());
     std::erase_if(best, [&](const Point& point) { return search_.time_of(point) > limit; });
     best.resize(std::min(count, best.size()));
     return best;
@@ -95,7 +110,7 @@ class Tuning {
       const std::vector<Point> round = leaders(count);
       if (round.size() == 1 && confirmed.contains(round.front())) break;
       for (const Point& point : round) {
-        if (has_time(0.9) && std::isfinite(search_.time_of(point))) measure(point);
+        if (has_time(share_for_all_trials) && std::isfinite(search_.time_of(point))) measure(point);
         confirmed.insert(point);
       }
     }
@@ -144,7 +159,7 @@ class TuneBackend : public Backend {
       return {Envelope::Outcome::exhausted,
               "the kernel marks nothing to tune; a mark reads `constexpr int tile = 8;  // tune: 4 8 16`"};
     }
-    const std::string key = history_key(turn, kernel);
+    const HistoryKey key{turn.phase_key, kernel.family()};
     History history = take_history(key, turn, kernel);
     const auto winner = Tuning(turn, history, *history.kernel.locate(kernel)).run();
     Envelope envelope = conclude(turn, history, winner);
@@ -154,14 +169,7 @@ class TuneBackend : public Backend {
   }
 
  private:
-  /// The same for every variant of one kernel, in one phase of one workspace.
-  static std::string history_key(const Turn& turn, const MarkedKernel& kernel) {
-    Strings parts{kernel.family(), std::to_string(turn.phase)};
-    parts.insert(parts.end(), turn.hidden.begin(), turn.hidden.end());
-    return sha256_of_parts(parts);
-  }
-
-  History take_history(const std::string& key, const Turn& turn, const MarkedKernel& kernel) const {
+  History take_history(const HistoryKey& key, const Turn& turn, const MarkedKernel& kernel) const {
     const std::lock_guard lock(mutex_);
     if (auto kept = histories_.extract(key); kept && kept.mapped().kernel.locate(kernel))
       return std::move(kept.mapped());
@@ -186,7 +194,7 @@ class TuneBackend : public Backend {
   }
 
   mutable std::mutex mutex_;
-  mutable std::map<std::string, History> histories_;
+  mutable std::map<HistoryKey, History> histories_;
 };
 
 }  // namespace

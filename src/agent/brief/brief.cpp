@@ -119,7 +119,7 @@ std::string render_brief(const std::string& text, const std::string& origin, con
                  {"history", history_text(facts.history)},
                  {"approach", facts.approach},
                  {"notice", facts.notice},
-                 {"advice", bullets(facts.advice)},
+                 {"advice", ""},  // nothing fills it, but users' templates may name it
                  {"lessons", bullets(facts.lessons)}});
   return fill_template(text, origin, values);
 }

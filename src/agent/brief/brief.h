@@ -31,7 +31,6 @@ struct BriefFacts {
   std::vector<Tried> history;        ///< oldest first
   std::string approach;              ///< the direction given to this candidate of a beam
   std::string notice;                ///< why the last turn was not measured, or what a person decided
-  Strings advice;                    ///< beside the ceiling's own, such as an audit's findings
   Strings lessons;
 };
 

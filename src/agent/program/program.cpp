@@ -7,6 +7,7 @@
 
 #include "agent/program/launch.h"
 #include "agent/program/supervisor.h"
+#include "agent/support/check.h"
 #include "agent/support/secrets.h"
 #include "util/fs/paths.h"
 
@@ -63,7 +64,7 @@ class ProgramBackend : public Backend {
     EventReader events(rules_);
     Turn watched = turn;
     if (spawn_["keeps_budget"].flag()) watched.dollars_left.reset();
-    const ProgramEnd end = supervise(launch.command(), launch.policy(), watched, events, checks);
+    const ProgramEnd end = supervise(launch.command(), launch.policy(), watched, events);
     Envelope envelope = events.envelope();
     if (events.must_stop() && envelope.text.empty()) envelope.text = "the model's service keeps failing";
     const bool exited_badly = end.status && !end.status->ok();

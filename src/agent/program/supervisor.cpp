@@ -94,7 +94,7 @@ class OutputStream {
 
 /// Returns when the program has exited or must be ended.
 ProgramEnd watch_program(Process& process, OutputStream& out, OutputStream& err, const Turn& turn,
-                         const EventReader& events, const CheckServer& checks) {
+                         const EventReader& events) {
   Watchdog watchdog(turn);
   MemoryLimit memory(process.pid(), turn.options);
   const double tick = std::min(watchdog.tick(), MemoryLimit::poll_seconds);
@@ -105,7 +105,7 @@ ProgramEnd watch_program(Process& process, OutputStream& out, OutputStream& err,
     const bool had_result = events.has_result();
     wait_for_fds(fds, had_result ? std::min(tick, turn.limits.grace) : tick);
     const bool printed = out.pump(fds[0]);
-    if (err.pump(fds[1]) || printed || checks.busy()) watchdog.heard();
+    if (err.pump(fds[1]) || printed) watchdog.heard();
     if (events.envelope().usage != noted) turn.note_usage(noted = events.envelope().usage);
     // The program's end decides, not the pipes': a child may hold them open.
     if (fds[2].revents != 0) return {.status = process.kill()};
@@ -125,8 +125,7 @@ ProgramEnd watch_program(Process& process, OutputStream& out, OutputStream& err,
 
 }  // namespace
 
-ProgramEnd supervise(Command command, SandboxPolicy policy, const Turn& turn, EventReader& events,
-                     const CheckServer& checks) {
+ProgramEnd supervise(Command command, SandboxPolicy policy, const Turn& turn, EventReader& events) {
   Transcript transcript(turn.stream, turn.secrets);
   OutputStream out(transcript, &events);
   OutputStream err(transcript, nullptr);
@@ -145,7 +144,7 @@ ProgramEnd supervise(Command command, SandboxPolicy policy, const Turn& turn, Ev
     err.close_child_end();
     info.write_end.close();
     const SandboxInit init(info.read_end);
-    end = watch_program(process, out, err, turn, events, checks);
+    end = watch_program(process, out, err, turn, events);
   }
   end.out = out.finish(turn.secrets);
   end.err = err.finish(turn.secrets);

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "agent/program/events.h"
-#include "agent/support/check.h"
+#include "plugin/backend.h"
 
 namespace opsmith {
 
@@ -18,7 +18,6 @@ struct ProgramEnd {
 
 /// Runs `command` in the sandbox with the brief on its stdin, feeds its output to `events` and to the
 /// turn's stream, and ends it at a limit or once its grace is over. No process of it is left on return.
-ProgramEnd supervise(Command command, SandboxPolicy policy, const Turn& turn, EventReader& events,
-                     const CheckServer& checks);
+ProgramEnd supervise(Command command, SandboxPolicy policy, const Turn& turn, EventReader& events);
 
 }  // namespace opsmith

@@ -12,6 +12,7 @@
 
 #include "util/base/clock.h"
 #include "util/base/interrupt.h"
+#include "util/data/failure.h"
 #include "util/data/json.h"
 
 namespace opsmith {
@@ -56,7 +57,8 @@ std::string receive_message(const Fd& connection, double seconds) {
   throw InputError("the request for a check is too large or too slow");
 }
 
-/// Each file is its name, a zero byte, its size, a zero byte and its bytes.
+/// Each file is its name, a zero byte, its size, a zero byte and its bytes. The sender is the agent, so this is not
+/// the worker's CBOR, whose parser can be made to recurse and to allocate far more than it is sent.
 std::string pack_kernel(const FileTree& kernel) {
   std::string message;
   for (const auto& [name, bytes] : kernel) message += fmt::format("{0}{1}{2}{1}{3}", name, '\0', bytes.size(), bytes);
@@ -109,19 +111,15 @@ void CheckServer::serve() {
     if (!connection) return;
     const timeval patience{seconds_to_send, 0};
     setsockopt(connection.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
-    busy_ = true;
     send_message(connection, answer(connection));
-    busy_ = false;
   }
 }
 
 std::string CheckServer::answer(const Fd& connection) {
   try {
     return dump_json({{"verification", check_(unpack_kernel(receive_message(connection, seconds_to_send)))}});
-  } catch (const Error& error) {
-    return dump_json({{"error", error.what()}, {"exit", error.exit()}});
   } catch (const std::exception& error) {
-    return dump_json({{"error", error.what()}, {"exit", Exit::surroundings}});
+    return dump_json({{"failure", encode_failure(error)}});
   }
 }
 
@@ -131,7 +129,7 @@ Verification request_check(const fs::path& socket, const FileTree& kernel) {
   const std::string message = receive_message(connection, INFINITY);
   if (message.empty()) throw SurroundingsError("the engine ended before it gave a verdict");
   const Json reply = parse_json(message, "the engine's reply");
-  if (reply.contains("error")) throw Error(reply.at("exit").get<Exit>(), reply.at("error").get<std::string>());
+  if (reply.contains("failure")) throw_failure(reply["failure"]);
   return json_as<Verification>(reply.at("verification"), "the engine's reply");
 }
 

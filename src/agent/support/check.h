@@ -3,7 +3,6 @@
 // `opsmith check`. The agent's side reads kernel/ and sends its bytes, so the engine never opens a path
 // that a running agent controls.
 
-#include <atomic>
 #include <optional>
 #include <string>
 #include <thread>
@@ -25,9 +24,6 @@ class CheckServer {
   CheckServer& operator=(const CheckServer&) = delete;
   ~CheckServer();
 
-  /// Whether an agent is waiting for a verdict.
-  bool busy() const { return busy_; }
-
  private:
   void serve();
   std::string answer(const Fd& connection);
@@ -35,7 +31,6 @@ class CheckServer {
   CheckKernel check_;
   Fd listener_;
   Pipe stop_;
-  std::atomic<bool> busy_{false};
   std::thread thread_;
 };
 

@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "agent/support/memory_limit.h"
+#include "util/base/url.h"
 #include "util/data/json.h"
+#include "util/fs/glob.h"
 #include "util/fs/paths.h"
 
 namespace opsmith {
@@ -20,6 +22,7 @@ std::map<std::string, OptionSpec> common_options() {
           {"idle_timeout", seconds(limits.idle)},
           {"progress_timeout", seconds(limits.progress)},
           {"grace", seconds(limits.grace)},
+          {"max_check_time", {OptionType::number}},
           {"retries", {OptionType::integer, "8"}},
           {"retry_delay", seconds(2)},
           {"max_wait", seconds(6 * 3600)},
@@ -36,9 +39,8 @@ OptionSpec declared_option(const Document& entry) {
 }
 
 std::string existing_path(const std::string& value, const fs::path& base) {
-  const auto home = environment_variable("HOME");
   // A shell leaves the tilde of key=~/file alone.
-  const fs::path path = home && value.starts_with("~/") ? fs::path(*home) / value.substr(2) : base / value;
+  const fs::path path = base / expand_home(value);
   if (!fs::exists(path)) throw InputError(fmt::format("{} does not exist", path.lexically_normal().string()));
   return fs::canonical(path);
 }
@@ -58,14 +60,14 @@ std::string checked_program(const std::string& value, const fs::path& base) {
 }
 
 std::string checked_url(std::string value) {
-  if (!value.starts_with("http://") && !value.starts_with("https://")) {
-    throw InputError("must start with http:// or https://");
-  }
+  const Url url = Url::split(value);
+  if (!matches_any({"http", "https"}, url.scheme.value_or(""))) throw InputError("must start with http:// or https://");
   if (value.find_first_of("@?# \t\r\n") != std::string::npos) {
     throw InputError("must hold no password, query or space: options are stored, so keys go in the environment");
   }
+  if (url.host.empty()) throw InputError("names no host");
+  if (url.port && !url.port_number()) throw InputError("its port must be a number from 1 to 65535");
   while (value.ends_with('/')) value.pop_back();
-  if (value.ends_with(':')) throw InputError("names no host");
   return value;
 }
 
@@ -119,7 +121,8 @@ std::string checked_option(const Plugin& backend, const std::string& name, const
   const auto specs = option_specs(backend);
   if (!specs.contains(name)) throw InputError(unknown_name(backend.name + " option", name, keys_of(specs)));
   try {
-    if (name.ends_with("timeout") && parse_number(value) == 0) throw InputError("must be above 0");
+    const bool is_time_limit = name.ends_with("timeout") || name == "max_check_time";
+    if (is_time_limit && parse_number(value) == 0) throw InputError("must be above 0");
     return checked_value(specs.at(name), value, base);
   } catch (const InputError& error) {
     throw InputError(fmt::format("{} option '{}': {}", backend.name, name, error.what()));

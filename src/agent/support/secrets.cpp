@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "util/base/error.h"
+#include "util/base/url.h"
 
 namespace opsmith {
 namespace {
@@ -11,10 +12,8 @@ constexpr size_t shortest_secret = 8;
 
 /// The "user:password" of scheme://user:password@host.
 std::string url_login(const std::string& text) {
-  const size_t scheme = text.find("://");
-  const size_t at = text.rfind('@');
-  if (scheme == std::string::npos || at == std::string::npos || at < scheme) return "";
-  return text.substr(scheme + 3, at - scheme - 3);
+  const Url url = Url::split(text, Url::Login::anywhere);
+  return url.scheme ? url.login.value_or("") : "";
 }
 
 }  // namespace

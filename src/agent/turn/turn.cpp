@@ -11,6 +11,7 @@
 #include "agent/support/options.h"
 #include "agent/support/retry.h"
 #include "agent/support/secrets.h"
+#include "agent/turn/check_meter.h"
 #include "agent/turn/recording.h"
 #include "agent/turn/scratch.h"
 #include "agent/turn/turn_store.h"
@@ -60,6 +61,16 @@ std::vector<fs::path> hidden_folders(const TurnRequest& request) {
   return hidden;
 }
 
+TurnLimits limits_from(const BackendOptions& options) {
+  const auto seconds = [&](const char* name) { return number_option(options, name).value_or(0); };
+  TurnLimits limits{.wall = seconds("timeout"),
+                    .idle = seconds("idle_timeout"),
+                    .progress = seconds("progress_timeout"),
+                    .grace = seconds("grace")};
+  limits.checks = number_option(options, "max_check_time").value_or(std::max(limits.checks, limits.wall));
+  return limits;
+}
+
 /// One call of take_turn.
 class TurnTaker {
  public:
@@ -70,6 +81,7 @@ class TurnTaker {
         given_(given_files(request)),
         marker_(request.folder / WaitingTurn::file_name),
         turn_(make_turn()),
+        check_meter_(turn_.limits.checks),
         store_(request.folder),
         spent_(store_.unreported_usage()) {}
 
@@ -127,14 +139,10 @@ class TurnTaker {
               .start = request_.kernel,
               .given = top_names(given_),
               .hidden = hidden_folders(request_)};
-    const auto seconds = [&](const char* name) { return number_option(turn.options, name).value_or(0); };
-    turn.limits = {seconds("timeout"), seconds("idle_timeout"), seconds("progress_timeout"), seconds("grace")};
+    turn.limits = limits_from(turn.options);
+    turn.phase_key = fmt::format("{} {}", request_.phase, fs::absolute(request_.folder).parent_path().string());
     turn.secrets = backend_.secrets(turn.options);
     turn.resumed = fs::exists(marker_) && fs::exists(turn.scratch);
-    turn.check = [check = request_.check, secrets = turn.secrets](const FileTree& kernel) {
-      require_no_secret(kernel, secrets);
-      return check(kernel);
-    };
     return turn;
   }
 
@@ -162,7 +170,13 @@ class TurnTaker {
 
   Envelope run_once() {
     Turn turn = turn_;
-    turn.limits.wall = std::min(turn.limits.wall, seconds_left());
+    turn.limits.deadline = seconds_left();
+    turn.limits.wall = std::min(turn.limits.wall, turn.limits.deadline);
+    turn.check = [this, secrets = turn.secrets](const FileTree& kernel) {
+      require_no_secret(kernel, secrets);
+      return check_meter_.run(request_.check, kernel);
+    };
+    turn.seconds_in_checks = [this] { return check_meter_.seconds(); };
     if (request_.dollars_left) turn.dollars_left = std::max(*request_.dollars_left - spent_.dollars, 0.0);
     turn.note_usage = [this](const Usage& so_far) { note_unreported(priced(so_far, turn_.options) += spent_); };
     Envelope envelope = backend_.run(turn);
@@ -266,6 +280,7 @@ class TurnTaker {
   FileTree given_;
   fs::path marker_;
   Turn turn_;
+  CheckMeter check_meter_;
   TurnStore store_;
   Usage spent_;
   Stopwatch clock_;

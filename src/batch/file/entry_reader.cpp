@@ -1,7 +1,6 @@
 #include "batch/file/entry_reader.h"
 
 #include <fmt/core.h>
-#include <glob.h>
 
 #include <algorithm>
 
@@ -12,6 +11,7 @@
 #include "plugin/target.h"
 #include "util/base/hash.h"
 #include "util/data/json.h"
+#include "util/fs/glob.h"
 #include "util/fs/paths.h"
 #include "workflow/workflow.h"
 
@@ -27,28 +27,11 @@ fs::path normal_folder(const fs::path& path) {
   return normal.has_filename() && normal.filename() != "op.yaml" ? normal : normal.parent_path();
 }
 
-std::vector<fs::path> glob_matches(const fs::path& base, const std::string& pattern) {
-  std::string escaped = base;
-  for (const std::string special : {"\\", "*", "?", "[", "{", "}"})
-    escaped = replace_all(escaped, special, "\\" + special);
-  glob_t found{};
-  std::vector<fs::path> paths;
-  if (glob((fs::path(escaped) / pattern).c_str(), GLOB_BRACE, nullptr, &found) == 0)
-    paths.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  globfree(&found);
-  return paths;
-}
-
-std::string with_home(const std::string& path) {
-  const auto home = environment_variable("HOME");
-  return home && path.starts_with("~/") ? *home + path.substr(1) : path;
-}
-
 std::vector<fs::path> operator_folders(const Document& place, const fs::path& base) {
-  const std::string pattern = with_home(place.text());
+  const std::string pattern = expand_home(place.text());
   std::error_code ignored;
   std::vector<fs::path> folders =
-      fs::exists(base / pattern, ignored) ? std::vector{base / pattern} : glob_matches(base, pattern);
+      fs::exists(base / pattern, ignored) ? std::vector{base / pattern} : glob_paths(base, pattern, Braces::expand);
   if (folders.empty() || pattern.empty()) place.fail(fmt::format("'{}' matches nothing in {}", pattern, base.string()));
   std::ranges::transform(folders, folders.begin(), normal_folder);
   std::erase_if(folders, [&](const fs::path& folder) { return !fs::exists(folder / "op.yaml", ignored); });
@@ -86,7 +69,7 @@ Document EntryReader::setting(const Document& item, const std::string& key) cons
 }
 
 fs::path EntryReader::path_in(const Document& value) const {
-  return value ? fs::weakly_canonical(base_ / with_home(value.text())) : fs::path();
+  return value ? fs::weakly_canonical(base_ / expand_home(value.text())) : fs::path();
 }
 
 fs::path EntryReader::existing_path_in(const Document& value) const {

@@ -7,7 +7,9 @@
 #include <algorithm>
 
 #include "batch/output/wording.h"
+#include "util/base/duration.h"
 #include "util/base/log.h"
+#include "util/data/enum_name.h"
 #include "util/fs/paths.h"
 
 namespace opsmith::batch {
@@ -20,9 +22,9 @@ std::string progress_bar(const BatchSummary& summary) {
   const Totals& totals = summary.totals;
   const int done = totals.ops - totals.running - totals.unfinished;
   const std::string left =
-      summary.seconds_left ? "about " + duration_text(*summary.seconds_left) + " left" : "no estimate yet";
+      summary.seconds_left ? "about " + format_duration(*summary.seconds_left) + " left" : "no estimate yet";
   return fmt::format("[{:<{}}] {}/{}  {}  {}, {}", std::string(width * done / totals.ops, '#'), width, done, totals.ops,
-                     dollars_text(totals.dollars), duration_text(totals.seconds), left);
+                     dollars_text(totals.dollars), format_duration(totals.seconds), left);
 }
 
 std::string lane_line(const BatchSummary& summary) {
@@ -40,7 +42,7 @@ std::string running_table(const BatchSummary& summary, size_t most) {
   std::vector<Strings> table{{"operator", "for", "turns", "cost", "best", "now"}};
   for (const OpRow& op : summary.ops) {
     if (op.status != Outcome::running) continue;
-    table.push_back({op.name, duration_text(op.seconds), std::to_string(op.spawns), dollars_text(op.dollars),
+    table.push_back({op.name, format_duration(op.seconds), std::to_string(op.spawns), dollars_text(op.dollars),
                      op.us ? format_microseconds(*op.us) : "", one_line(op.reason)});
   }
   if (table.size() == 1) return "";
@@ -83,7 +85,7 @@ std::string Display::news(const BatchSummary& summary) {
     const bool has_moved = std::exchange(last->second, op.status) != op.status;
     if (op.status == Outcome::running || !(has_moved || (is_first && op.status == Outcome::error))) continue;
     const std::string detail = op.passed && op.us ? format_microseconds(*op.us) : one_line(head(op.reason, 200));
-    text += fmt::format("{}: {}{}{}\n", op.name, word_for(op.status), detail.empty() ? "" : ", ", detail);
+    text += fmt::format("{}: {}{}{}\n", op.name, enum_name(op.status), detail.empty() ? "" : ", ", detail);
   }
   return text;
 }

@@ -4,14 +4,13 @@
 
 #include "batch/output/documents.h"
 #include "batch/output/wording.h"
+#include "util/base/markup.h"
+#include "util/data/enum_name.h"
 
 namespace opsmith::batch {
 namespace {
 
-std::string xml_text(const std::string& text) {
-  std::string escaped = replace_all(one_line(text), "&", "&amp;");
-  return replace_all(replace_all(replace_all(escaped, "<", "&lt;"), ">", "&gt;"), "\"", "&quot;");
-}
+std::string xml_text(const std::string& text) { return escape_markup(one_line(text)); }
 
 /// Empty for one that passed.
 std::string junit_element(const OpRow& op) {
@@ -25,9 +24,9 @@ std::string junit_case(const OpRow& op) {
                                  xml_text(op.target), xml_text(join(op.modes, "-")), op.seconds);
   if (const std::string element = junit_element(op); !element.empty()) {
     text +=
-        fmt::format("      <{0} message=\"{1}: {2}\">{2}</{0}>\n", element, word_for(op.status), xml_text(op.reason));
+        fmt::format("      <{0} message=\"{1}: {2}\">{2}</{0}>\n", element, enum_name(op.status), xml_text(op.reason));
   }
-  return text + fmt::format("      <system-out>{} in {}</system-out>\n    </testcase>\n", word_for(op.status),
+  return text + fmt::format("      <system-out>{} in {}</system-out>\n    </testcase>\n", enum_name(op.status),
                             xml_text(op.workspace));
 }
 

@@ -2,6 +2,7 @@
 
 #include "batch/output/documents.h"
 #include "batch/output/wording.h"
+#include "util/base/markup.h"
 
 namespace opsmith::batch {
 namespace {
@@ -23,8 +24,11 @@ bool is_markup(std::string_view text, size_t at) {
 /// For text that does not start a line.
 std::string markdown_text(std::string_view text) {
   std::string escaped;
-  for (size_t at = 0; at < text.size(); ++at) escaped += (is_markup(text, at) ? "\\" : "") + std::string(1, text[at]);
-  return replace_all(replace_all(replace_all(escaped, "&", "&amp;"), "<", "&lt;"), ">", "&gt;");
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (is_markup(text, at)) escaped += '\\';
+    escaped += text[at];
+  }
+  return escape_markup(escaped);
 }
 
 std::string markdown_table(const std::vector<Strings>& table) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "batch/output/wording.h"
+#include "util/data/enum_name.h"
 
 namespace opsmith::batch {
 namespace {
@@ -35,7 +36,7 @@ std::vector<Regression> find_regressions(const std::map<std::string, OpRow>& bef
     if (!row.is_judged() || !before.contains(row.name)) continue;
     const OpRow& old = before.at(row.name);
     if (badness(row) > badness(old))
-      found.push_back({row.name, verdict, word_for(old.status), word_for(row.status), row.reason});
+      found.push_back({row.name, verdict, enum_name(old.status), enum_name(row.status), row.reason});
     if (is_slower(old, row, tolerance.speed)) {
       found.push_back({row.name, speed, format_microseconds(*old.us), format_microseconds(*row.us),
                        fmt::format("{:.2f}x the time; {}", *row.us / *old.us, row.step_why)});

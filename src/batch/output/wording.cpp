@@ -3,8 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
+#include "util/base/duration.h"
+#include "util/data/enum_name.h"
 #include "util/data/json.h"
 
 namespace opsmith::batch {
@@ -25,18 +26,7 @@ std::string section(const std::string& title, const std::vector<Strings>& table)
 
 }  // namespace
 
-std::string word_for(Outcome outcome) { return Json(outcome).get<std::string>(); }
-std::string word_for(Step step) { return Json(step).get<std::string>(); }
-std::string word_for(Regression::Kind kind) { return Json(kind).get<std::string>(); }
-
 std::string dollars_text(double dollars) { return fmt::format("${:.2f}", dollars); }
-
-std::string duration_text(double seconds) {
-  const int64_t whole = std::llround(seconds);
-  if (whole < 60) return fmt::format("{} s", whole);
-  if (whole < 3600) return fmt::format("{} min {} s", whole / 60, whole % 60);
-  return fmt::format("{} h {} min", whole / 3600, whole / 60 % 60);
-}
 
 std::string count_words(const Totals& totals) {
   std::string words = fmt::format("{} of {} passed", totals.passed, totals.ops);
@@ -61,7 +51,7 @@ std::string one_line(const std::string& text) {
 std::vector<Strings> regression_table(const BatchSummary& summary) {
   std::vector<Strings> table{{"operator", "what", "before", "now", "detail"}};
   for (const Regression& found : summary.regressions)
-    table.push_back({found.name, word_for(found.kind), found.before, found.now, found.detail});
+    table.push_back({found.name, enum_name(found.kind), found.before, found.now, found.detail});
   return on_single_lines(table);
 }
 
@@ -69,7 +59,7 @@ std::vector<Strings> trouble_table(const BatchSummary& summary) {
   std::vector<Strings> table{{"operator", "status", "workspace", "why"}};
   for (const OpRow& op : summary.ops) {
     if (!op.passed && op.status != Outcome::not_started)
-      table.push_back({op.name, word_for(op.status), op.workspace, op.reason});
+      table.push_back({op.name, enum_name(op.status), op.workspace, op.reason});
   }
   return on_single_lines(table);
 }
@@ -77,7 +67,7 @@ std::vector<Strings> trouble_table(const BatchSummary& summary) {
 std::vector<Strings> operator_table(const BatchSummary& summary) {
   std::vector<Strings> table{{"operator", "status", "tonight", "time", "speed-up", "ceiling", "turns", "cost"}};
   for (const OpRow& op : summary.ops) {
-    table.push_back({op.name, word_for(op.status), word_for(op.step), op.us ? format_microseconds(*op.us) : "",
+    table.push_back({op.name, enum_name(op.status), enum_name(op.step), op.us ? format_microseconds(*op.us) : "",
                      op.ratio ? fmt::format("{:.2f}x", *op.ratio) : "",
                      op.share_of_ceiling ? fmt::format("{:.0f}%", 100 * *op.share_of_ceiling) : "",
                      std::to_string(op.spawns), dollars_text(op.dollars)});
@@ -87,7 +77,7 @@ std::vector<Strings> operator_table(const BatchSummary& summary) {
 
 Strings closing_remarks(const BatchSummary& summary) {
   const Totals& totals = summary.totals;
-  Strings remarks{fmt::format("Tonight: {} in {}.", dollars_text(totals.dollars), duration_text(totals.seconds))};
+  Strings remarks{fmt::format("Tonight: {} in {}.", dollars_text(totals.dollars), format_duration(totals.seconds))};
   if (!summary.stop.empty()) remarks.push_back("Stopped: " + one_line(summary.stop) + ".");
   for (const LaneRow& lane : summary.lanes) {
     if (!lane.parked.empty())
@@ -109,7 +99,7 @@ std::string describe_plan(const BatchSummary& plan) {
   std::vector<Strings> table{{"operator", "modes", "target", "step", "why"}};
   for (const OpRow& op : plan.ops) {
     const bool is_faulty = op.status == Outcome::error;
-    table.push_back({op.name, join(op.modes, ","), op.target, is_faulty ? word_for(op.status) : word_for(op.step),
+    table.push_back({op.name, join(op.modes, ","), op.target, is_faulty ? enum_name(op.status) : enum_name(op.step),
                      is_faulty ? op.reason : op.step_why});
   }
   const auto count = [&](Step step) { return std::ranges::count(plan.ops, step, &OpRow::step); };

@@ -9,14 +9,8 @@
 
 namespace opsmith::batch {
 
-std::string word_for(Outcome outcome);
-std::string word_for(Step step);
-std::string word_for(Regression::Kind kind);
-
 /// "$1.50".
 std::string dollars_text(double dollars);
-/// "42 s", "3 min 5 s", "2 h 10 min".
-std::string duration_text(double seconds);
 /// "29 of 32 passed, 2 failed, 1 waiting".
 std::string count_words(const Totals& totals);
 /// "nightly, night 3: 29 of 32 passed, 2 failed, 1 waiting".

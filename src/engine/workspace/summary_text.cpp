@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "engine/workspace/summary.h"
+#include "util/base/duration.h"
 #include "util/data/json.h"
 
 namespace opsmith {
@@ -39,17 +40,12 @@ std::string phase_lines(const PhaseSummary& phase) {
   return lines + "\n";
 }
 
-std::string duration_words(double hours) {
-  if (hours >= 1) return fmt::format("{:.1f} h", hours);
-  return hours * 60 >= 2 ? fmt::format("{:.0f} min", hours * 60) : fmt::format("{:.1f} s", hours * 3600);
-}
-
 std::string spend_line(const Spend& spent, const Budget& budget) {
-  return fmt::format("Spent: {}{} spawns, ${:.2f}{}, {}{}, {} tokens in and {} out\n", spent.spawns,
-                     budget.spawns ? fmt::format(" of {}", *budget.spawns) : "", spent.dollars,
-                     budget.dollars ? fmt::format(" of ${:.2f}", *budget.dollars) : "", duration_words(spent.hours),
-                     budget.hours ? " of " + duration_words(*budget.hours) : "", spent.input_tokens,
-                     spent.output_tokens);
+  return fmt::format(
+      "Spent: {}{} spawns, ${:.2f}{}, {}{}, {} tokens in and {} out\n", spent.spawns,
+      budget.spawns ? fmt::format(" of {}", *budget.spawns) : "", spent.dollars,
+      budget.dollars ? fmt::format(" of ${:.2f}", *budget.dollars) : "", format_duration(spent.hours * 3600),
+      budget.hours ? " of " + format_duration(*budget.hours * 3600) : "", spent.input_tokens, spent.output_tokens);
 }
 
 std::string how_to_go_on(const Summary& summary) {

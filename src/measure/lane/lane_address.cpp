@@ -8,11 +8,11 @@
 
 #include "util/base/error.h"
 #include "util/base/text.h"
+#include "util/base/url.h"
 
 namespace opsmith {
 namespace {
 
-constexpr std::string_view ssh_scheme = "ssh://";
 constexpr size_t max_address_bytes = 4096;
 
 /// ssh hands the user and the host to a shell if its configuration has a ProxyCommand, and a leading dash would
@@ -44,18 +44,12 @@ std::string unescaped(std::string_view text) {
   return value;
 }
 
-void read_destination(std::string_view text, LaneAddress& lane) {
-  if (text.ends_with('/')) text.remove_suffix(1);
-  if (const size_t at = text.rfind('@'); at != std::string_view::npos) {
-    lane.user = plain_name("user name", text.substr(0, at), "._-@");
-    text.remove_prefix(at + 1);
-  }
-  if (const size_t colon = text.rfind(':'); colon != std::string_view::npos && !text.ends_with(']')) {
-    lane.port = number_within("the port", text.substr(colon + 1), 1, 65535);
-    text = text.substr(0, colon);
-  }
-  const bool is_ipv6 = text.starts_with('[') && text.ends_with(']');
-  lane.host = is_ipv6 ? plain_name("address", text.substr(1, text.size() - 2), ":.") : plain_name("host name", text);
+void read_destination(const Url& url, LaneAddress& lane) {
+  if (url.login) lane.user = plain_name("user name", *url.login, "._-@");
+  if (url.port) lane.port = number_within("the port", *url.port, 1, 65535);
+  lane.host = url.has_brackets ? plain_name("address", url.host, ":.") : plain_name("host name", url.host);
+  if (!url.path.empty() && url.path != "/")
+    throw InputError(fmt::format("a lane takes no path such as '{}'", url.path));
 }
 
 void read_setting(const std::string& key, const std::string& value, LaneAddress& lane) {
@@ -74,15 +68,14 @@ void read_setting(const std::string& key, const std::string& value, LaneAddress&
 
 LaneAddress read_address(const std::string& text) {
   LaneAddress lane{.text = text};
-  const size_t mark = text.find('?');
-  const std::string place = text.substr(0, mark);
-  if (place.starts_with(ssh_scheme)) {
-    read_destination(std::string_view(place).substr(ssh_scheme.size()), lane);
-  } else if (place != "local") {
+  const Url url = Url::split(text);
+  if (url.scheme == "ssh") {
+    read_destination(url, lane);
+  } else if (text != "local" && !text.starts_with("local?")) {
     throw InputError("unknown lane: write local, or ssh://[user@]host[:port]");
   }
   std::set<std::string> given;
-  for (const std::string& setting : mark == std::string::npos ? Strings{} : split(text.substr(mark + 1), '&')) {
+  for (const std::string& setting : split(url.query.value_or(""), '&')) {
     if (setting.empty()) continue;
     const std::string key = setting.substr(0, setting.find('='));
     if (!given.insert(key).second) throw InputError(fmt::format("'{}' is given twice", key));

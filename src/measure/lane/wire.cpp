@@ -3,6 +3,7 @@
 #include <set>
 
 #include "util/base/hash.h"
+#include "util/data/failure.h"
 #include "util/data/json.h"
 
 namespace opsmith {
@@ -25,10 +26,8 @@ auto read_message(const std::string& bytes, const Read& read) {
   if (!message.is_object()) throw SurroundingsError("the message between opsmith and its worker was cut short");
   if (message["format"] != wire_format) throw SurroundingsError("opsmith and its worker are of different releases");
   try {
-    if (!message.contains("failure")) return read(message);
-    const std::string text = message["failure"].at("message");
-    if (message["failure"].at("bad_input")) throw InputError(text);
-    throw SurroundingsError(text);
+    if (message.contains("failure")) throw_failure(message["failure"]);
+    return read(message);
   } catch (const Json::exception& error) {
     throw SurroundingsError("the message between opsmith and its worker is malformed: " + head(error.what(), 300));
   }
@@ -42,10 +41,6 @@ T decode_body(const std::string& bytes, const char* key) {
 const std::string& part_named(const RequestParts& parts, const std::string& hash) {
   if (!parts.contains(hash)) throw SurroundingsError("opsmith and its worker disagree about the parts of a request");
   return parts.at(hash);
-}
-
-std::string encode_failure(const Error& error) {
-  return encode_message("failure", {{"message", error.what()}, {"bad_input", error.exit() == Exit::bad_input}});
 }
 
 void for_each_leaf(Json& value, const std::function<void(Json&)>& visit) {
@@ -64,10 +59,8 @@ Request decode_request(const std::string& bytes) { return decode_body<Request>(b
 std::string encode_outcome(const std::function<Evidence()>& measure) {
   try {
     return encode_message("evidence", measure());
-  } catch (const Error& error) {
-    return encode_failure(error);
   } catch (const std::exception& error) {
-    return encode_failure(SurroundingsError(error.what()));
+    return encode_message("failure", encode_failure(error));
   }
 }
 

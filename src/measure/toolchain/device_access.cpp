@@ -1,11 +1,11 @@
 #include "measure/toolchain/device_access.h"
 
 #include <fmt/core.h>
-#include <glob.h>
 
 #include <algorithm>
 
 #include "plugin/device.h"
+#include "util/fs/glob.h"
 #include "util/fs/paths.h"
 
 namespace opsmith {
@@ -48,10 +48,7 @@ Strings DeviceAccess::substitute(Strings words) const {
 Strings DeviceAccess::find(const Strings& patterns) const {
   Strings paths;
   for (const std::string& pattern : patterns) {
-    glob_t found{};
-    if (glob(with_variables(pattern, variables).c_str(), 0, nullptr, &found) == 0)
-      paths.insert(paths.end(), found.gl_pathv, found.gl_pathv + found.gl_pathc);
-    globfree(&found);
+    for (const fs::path& match : glob_paths("", with_variables(pattern, variables))) paths.push_back(match);
   }
   return paths;
 }

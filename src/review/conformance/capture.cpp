@@ -12,6 +12,7 @@
 #include "util/base/hash.h"
 #include "util/base/log.h"
 #include "util/base/parallel.h"
+#include "util/data/enum_name.h"
 #include "util/data/json.h"
 
 namespace opsmith::review {
@@ -68,7 +69,7 @@ class Replay {
 
   void replay_folder(const std::string& key, const fs::path& folder, const GateRegistry& registry) {
     const Verification verification = judge_folder(key, folder, registry);
-    snapshot_.add(Section::statuses, key, Json(verification.status).get<std::string>());
+    snapshot_.add(Section::statuses, key, enum_name(verification.status));
     for (const auto& [gate, verdict] : verification.gates) {
       snapshot_.add(Section::verdicts, key + "/" + gate, recorded_form(verdict));
       if (verdict.reason == "GATE_THREW") log::warn("{}/{} threw: {}", key, gate, verdict.detail);

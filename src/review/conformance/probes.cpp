@@ -6,6 +6,7 @@
 #include "knowledge/copies.h"
 #include "knowledge/scan.h"
 #include "measure/truth/plan.h"
+#include "util/data/enum_name.h"
 #include "util/data/json.h"
 
 namespace opsmith::review {
@@ -88,7 +89,7 @@ void probe_scan(SnapshotWriter& snapshot) {
 void probe_cases(const std::string& mode, const Operator& op, Direction direction, SnapshotWriter& snapshot) {
   for (const Dtype dtype : op.dtypes) {
     for (const Trial& trial : plan_trials(op, {.direction = direction}, dtype, "conformance").trials) {
-      const auto kind = Json(trial.id.kind).get<std::string>();
+      const auto kind = enum_name(trial.id.kind);
       snapshot.add(Section::cases, fmt::format("{}/{}/{} {}", mode, op.name, kind, trial.id.describe()), "planned");
     }
   }

@@ -1,13 +1,11 @@
 #include "review/conformance/snapshot.h"
 
 #include <fmt/core.h>
-#include <rapidjson/error/en.h>
-#include <rapidjson/reader.h>
 
 #include <algorithm>
 
 #include "util/base/text.h"
-#include "util/data/json.h"
+#include "util/data/json_scanner.h"
 
 namespace opsmith::review {
 
@@ -33,57 +31,75 @@ std::string SnapshotWriter::text() const {
   return text + "\n}\n";
 }
 
-/// Takes RapidJSON's events. Json itself inserts a key in linear time, and a snapshot may have millions.
-class Snapshot::Reader : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Reader> {
+/// Fills a snapshot from the parser's events. A whole Json would cost several allocations for each entry, and a
+/// snapshot may have millions.
+class Snapshot::Reader {
  public:
-  explicit Reader(Snapshot& snapshot) : snapshot_(snapshot) {}
+  Reader(Snapshot& snapshot, const JsonScanner& scanner) : snapshot_(snapshot), scanner_(scanner) {}
 
   const std::string& fault() const { return fault_; }
 
-  bool Key(const char* text, rapidjson::SizeType size, bool /*copy*/) {
-    key_ = {text, size};
+  bool key(const std::string& text) {
+    key_ = keep(text);
     return true;
   }
-  bool Null() { return entries_ != nullptr ? add(std::nullopt) : Default(); }
-  bool String(const char* text, rapidjson::SizeType size, bool /*copy*/) {
-    return entries_ != nullptr ? add(std::string_view(text, size)) : Default();
-  }
-  bool Uint(unsigned number) {
-    if (depth_ != 1 || key_ != "format" || number == 0) return Default();
+  bool string(const std::string& text) { return entries_ != nullptr ? add(keep(text)) : other_value(); }
+  bool null() { return entries_ != nullptr ? add(std::nullopt) : other_value(); }
+  bool number_unsigned(uint64_t number) {
+    if (!is_at_format() || number == 0) return other_value();
     snapshot_.has_format_ = true;
-    return number <= newest_format ||
-           refuse(
-               fmt::format("has format {}, and this opsmith reads up to {}: upgrade opsmith", number, newest_format));
+    return number <= newest_format || refuse(newer_format_words(number, newest_format));
   }
-  bool StartObject() {
-    auto* const section = named_section();
-    if (section != nullptr && *section) return refuse(fmt::format("'{}' is given twice", key_));
-    if (section == nullptr && depth_ > 0 && !Default()) return false;
-    if (section != nullptr) entries_ = &section->emplace();
+  bool number_integer(int64_t /*number*/) { return other_value(); }
+  bool number_float(double /*number*/, const std::string& /*spelling*/) { return other_value(); }
+  bool boolean(bool /*value*/) { return other_value(); }
+  bool binary(const Json::binary_t& /*bytes*/) { return other_value(); }
+
+  bool start_object(size_t /*size*/) {
+    if (auto* const section = named_section()) {
+      if (section->has_value()) return refuse(fmt::format("'{}' is given twice", key_));
+      entries_ = &section->emplace();
+    } else if (depth_ > 0 && !other_value()) {
+      return false;
+    }
     ++depth_;
     return true;
   }
-  bool StartArray() {
-    if (!Default()) return false;
+  bool start_array(size_t /*size*/) {
+    if (!other_value()) return false;
     ++depth_;
     return true;
   }
-  bool EndObject(rapidjson::SizeType /*members*/) {
+  bool end_object() {
     entries_ = nullptr;
     --depth_;
     return true;
   }
-  bool EndArray(rapidjson::SizeType items) { return EndObject(items); }
+  bool end_array() { return end_object(); }
 
-  /// Any other value, which is ignored unless it stands where something else must.
-  bool Default() {
-    if (depth_ == 0) return refuse("a snapshot must be an object with \"verdicts\"");
-    if (entries_ != nullptr) return refuse(fmt::format("'{}' must be null or a string", head(key_, 200)));
-    if (named_section() != nullptr) return refuse(fmt::format("'{}' must be an object", key_));
-    return depth_ != 1 || key_ != "format" || refuse("'format' must be a whole number above zero");
+  bool parse_error(size_t /*position*/, const std::string& /*token*/, const Json::exception& error) {
+    return refuse(syntax_error_words(error));
   }
 
  private:
+  /// Stores the string that was just read over the end of its own spelling in the snapshot's text, and returns that
+  /// place. It fits, as decoding an escape only shortens it, and the parser never looks back.
+  std::string_view keep(const std::string& decoded) {
+    char* const closing_quote = snapshot_.text_->data() + scanner_.last_offset();
+    char* const start = closing_quote - decoded.size();
+    decoded.copy(start, decoded.size());
+    return {start, decoded.size()};
+  }
+
+  /// A value that is not a part of the format. It is ignored, unless it stands where something else must.
+  bool other_value() {
+    if (depth_ == 0) return refuse("a snapshot must be an object with \"verdicts\"");
+    if (entries_ != nullptr) return refuse(fmt::format("'{}' must be null or a string", head(key_, 200)));
+    if (named_section() != nullptr) return refuse(fmt::format("'{}' must be an object", key_));
+    return !is_at_format() || refuse("'format' must be a whole number above zero");
+  }
+
+  bool is_at_format() const { return depth_ == 1 && key_ == "format"; }
   std::optional<Entries>* named_section() const {
     const auto* const name = std::ranges::find(section_names, key_);
     return depth_ == 1 && name != section_names.end() ? &snapshot_.sections_.at(name - section_names.begin()) : nullptr;
@@ -98,7 +114,8 @@ class Snapshot::Reader : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, 
   }
 
   Snapshot& snapshot_;
-  Entries* entries_ = nullptr;
+  const JsonScanner& scanner_;
+  Entries* entries_ = nullptr;  ///< of the section that is open
   std::string_view key_;
   int depth_ = 0;
   std::string fault_;
@@ -106,7 +123,7 @@ class Snapshot::Reader : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, 
 
 namespace {
 
-/// Where each line ends, since parsing in place turns an escape into a newline of its own.
+/// Where each line ends, noted before Reader::keep turns escapes into newlines that end no line.
 std::vector<size_t> line_ends(std::string_view text) {
   std::vector<size_t> ends;
   for (size_t at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at + 1)) ends.push_back(at);
@@ -123,13 +140,9 @@ Snapshot::Snapshot(std::string text, const std::string& origin)
   };
   if (const size_t zero = text_->find('\0'); zero != std::string::npos)
     throw InputError(place(zero), "holds a zero byte: a snapshot is JSON in UTF-8");
-  Reader reader(*this);
-  rapidjson::InsituStringStream stream(text_->data());
-  const rapidjson::ParseResult parsed =
-      rapidjson::Reader().Parse < rapidjson::kParseInsituFlag | rapidjson::kParseIterativeFlag > (stream, reader);
-  if (!reader.fault().empty()) throw InputError(place(parsed.Offset()), reader.fault());
-  if (parsed.IsError())
-    throw InputError(place(parsed.Offset()), fmt::format("not valid JSON: {}", GetParseError_En(parsed.Code())));
+  JsonScanner scanner(*text_);
+  Reader reader(*this, scanner);
+  if (!scanner.scan(reader)) throw InputError(place(scanner.last_offset()), reader.fault());
 
   for (auto& entries : sections_) {
     const auto out_of_order = [](const Entry& a, const Entry& b) { return a.key >= b.key; };

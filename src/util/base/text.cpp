@@ -6,24 +6,11 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <numeric>
+
+#include "util/base/spelling.h"
 
 namespace opsmith {
 namespace {
-
-size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), size_t{0});
-  for (const char letter : a) {
-    size_t diagonal = row[0]++;
-    for (size_t j = 1; j < row.size(); ++j) {
-      const size_t replaced = diagonal + (letter == b[j - 1] ? 0 : 1);
-      diagonal = row[j];
-      row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
-    }
-  }
-  return row.back();
-}
 
 template <class Number>
 std::optional<Number> parse_whole(std::string_view text) {
@@ -135,13 +122,7 @@ std::string unknown_name(std::string_view kind, std::string_view name, const Str
   const std::string shown = head(name, 80);
   std::string message = fmt::format("unknown {} '{}'", kind, shown);
   if (known.empty()) return message;
-  const auto distance = [&](const std::string& other) {
-    return edit_distance(lowercase(shown), lowercase(head(other, 160)));
-  };
-  const auto& nearest = *std::ranges::min_element(known, {}, distance);
-  if (distance(nearest) <= std::min<size_t>(shown.size() / 2, 2 + shown.size() / 8)) {
-    return fmt::format("{}; did you mean '{}'?", message, nearest);
-  }
+  if (const auto nearest = nearest_name(name, known)) return fmt::format("{}; did you mean '{}'?", message, *nearest);
   return fmt::format("{}; known: {}", message, head(join(known, ", "), 2000));
 }
 

@@ -4,27 +4,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <istream>
 
 #include "util/base/text.h"
 #include "util/data/json_builder.h"
+#include "util/data/json_scanner.h"
 #include "util/data/yaml.h"
 #include "util/fs/durable.h"
 
 namespace opsmith {
-namespace {
-
-/// Tells how far the parser has come, which it does not tell its builder.
-class TextBuffer : public std::streambuf {
- public:
-  explicit TextBuffer(std::string_view text) {
-    char* start = const_cast<char*>(text.data());
-    setg(start, start, start + text.size());
-  }
-  size_t bytes_read() const { return static_cast<size_t>(gptr() - eback()); }
-};
-
-}  // namespace
 
 std::string dump_json(const Json& value, int indent) {
   return value.dump(indent, ' ', false, Json::error_handler_t::replace);
@@ -33,11 +20,10 @@ std::string dump_json(const Json& value, int indent) {
 Json parse_json(std::string_view text, const std::string& origin, RepeatedKeys repeated) {
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
     throw InputError({origin, 1}, "not valid JSON: it is UTF-16; save the file as UTF-8 text");
-  TextBuffer buffer(text);
-  std::istream stream(&buffer);
+  JsonScanner scanner(text);
   JsonBuilder builder(repeated);
-  if (Json::sax_parse(stream, &builder)) return builder.take_result();
-  const std::string_view before = text.substr(0, std::max<size_t>(buffer.bytes_read(), 1) - 1);
+  if (scanner.scan(builder)) return builder.take_result();
+  const std::string_view before = text.substr(0, scanner.last_offset());
   throw InputError({origin, 1 + static_cast<int>(std::ranges::count(before, '\n'))}, builder.problem());
 }
 

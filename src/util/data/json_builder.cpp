@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "util/base/text.h"
+#include "util/data/json_scanner.h"
 
 namespace opsmith {
 
@@ -37,11 +38,7 @@ bool JsonBuilder::key(std::string& name) {
 }
 
 bool JsonBuilder::parse_error(size_t /*position*/, const std::string& /*token*/, const Json::exception& error) {
-  // It reads "[json.exception.NAME] parse error at line 1, column 2: CAUSE", or "[json.exception.NAME] CAUSE".
-  std::string_view cause = error.what();
-  cause.remove_prefix(cause.find("] ") + 2);
-  if (cause.starts_with("parse error")) cause.remove_prefix(cause.find(": ") + 2);
-  problem_ = "not valid JSON: " + head(cause, 300);
+  problem_ = syntax_error_words(error);
   return false;
 }
 
