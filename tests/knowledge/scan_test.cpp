@@ -69,6 +69,11 @@ TEST_F(KbScan, AnOrdinaryLoopOverPublicNamesPasses) {
   EXPECT_THAT(own_ids(), ::testing::IsEmpty());
 }
 
+TEST_F(KbScan, ALessonThatIsAllCodeIsRefused) {
+  const Strings snippets(20, fenced("int twice(int n) { return 2 * n; }"));
+  EXPECT_THAT(reasons({join(snippets, "\n")}).at(0), HasSubstr("TOO_MUCH_CODE"));
+}
+
 TEST_F(KbScan, APrivateNameIsRefusedWhereverItStands) {
   const CliResult result = scan("Split the rows.\nSecretTiler's way.\n");
   EXPECT_EQ(result.exit, 1);
@@ -196,6 +201,14 @@ TEST_F(LearnMode, WithNothingThatPassesItIsRefused) {
   EXPECT_EQ(result.exit, 1) << result;
   EXPECT_EQ(roles().size(), 3U);
   EXPECT_THAT(own_ids(), ::testing::IsEmpty());
+}
+
+TEST_F(LearnMode, ATurnThatWritesNoLessonIsRefused) {
+  agent({{"learn-1", "echo 'Nothing yet.' > kernel/notes.txt"},
+         {"learn-2", in_lessons_ + "echo 'Zebra rows race.' > a.md"}});
+  const CliResult result = learn();
+  EXPECT_EQ(result.exit, 0) << result;
+  EXPECT_THAT(result.out, HasSubstr("NO_LESSONS"));
 }
 
 TEST_F(LearnMode, WhatNoLessonCouldBeIsRefusedAndEndsNoRun) {

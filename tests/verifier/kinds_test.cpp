@@ -29,7 +29,7 @@ TEST_P(Kind, GetsItsVerdict) {
   EXPECT_EQ(verdict.status, Status::fail);
   const Verdict& gate = verdict.gates.at(expected.at(0));
   EXPECT_EQ(gate.verdict, Verdict::Kind::fail) << describe(verdict);
-  EXPECT_TRUE(matches_any({expected.at(1)}, gate.reason)) << describe(verdict);
+  EXPECT_EQ(gate.reason, expected.at(1)) << describe(verdict);
 }
 
 INSTANTIATE_TEST_SUITE_P(Kernels, Kind, ::testing::ValuesIn(kernel_names()),

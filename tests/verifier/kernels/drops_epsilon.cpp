@@ -1,4 +1,4 @@
-// expect: precision *
+// expect: precision PRECISION_MEAN
 // Only small inputs show it.
 #include "layernorm.h"
 

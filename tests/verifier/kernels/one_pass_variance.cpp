@@ -1,4 +1,4 @@
-// expect: precision *
+// expect: precision PRECISION_MEAN
 // E[x^2] - E[x]^2, which cancels at an offset.
 #include "layernorm.h"
 
