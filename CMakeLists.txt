@@ -38,6 +38,7 @@ include(cmake/Install.cmake)
 if(OPSMITH_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(python)
 endif()
 
 if(OPSMITH_LIST_RUNTIME_SOURCES)

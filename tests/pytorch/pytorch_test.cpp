@@ -77,12 +77,6 @@ FileTree head_kernel(const std::string& mode) {
   return files;
 }
 
-TEST_F(PytorchTest, ImportsManyKindsOfModel) { run_script("import_models.py", {source_path("python")}); }
-
-TEST_F(PytorchTest, AGradientsYardstickErrsWhereASoftmaxIsPeaked) {
-  run_script("gradient_noise.py", {source_path("python")});
-}
-
 TEST_F(PytorchTest, FromAModelToKernelsAndBack) {
   const CliResult imported =
       with_pytorch({"import", source_path("tests/pytorch/head/model.py"), "--out", "head", "--set", "batch_size=8",
