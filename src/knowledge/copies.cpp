@@ -10,8 +10,10 @@
 namespace opsmith::kb {
 namespace {
 
-/// Runs count together if they start within this many tokens of the source.
+/// Matching runs are taken for one copy only if they start within this many tokens of each other in the source.
 constexpr size_t near_tokens = 400;
+/// The different tokens other than names that a run needs; see has_shape.
+constexpr size_t fewest_spellings = 5;
 
 /// Drops what a formatter or a style guide adds.
 void keep_shape(std::vector<CppToken>& tokens) {
@@ -20,16 +22,17 @@ void keep_shape(std::vector<CppToken>& tokens) {
   });
 }
 
-/// A list of names, or a sentence, has the shape of any other.
+/// Whether a run has enough different keywords, operators and literals to tell of copying. Names are ignored in
+/// comparing, so any list of names, or any sentence, would match any other.
 bool has_shape(std::span<const CppToken> run) {
   std::set<std::string_view> spellings;
   for (const CppToken& token : run) {
     if (token.kind != CppToken::Kind::identifier) spellings.insert(token.text);
   }
-  return spellings.size() >= 5;
+  return spellings.size() >= fewest_spellings;
 }
 
-/// Every line in its place, and every fenced one as it is.
+/// The fenced code alone. Empty lines stand for the prose, so that each line keeps its number.
 std::string fenced_code(const std::string& markdown) {
   std::string code;
   for (const Snippet& snippet : snippets_in(markdown)) {
@@ -39,7 +42,8 @@ std::string fenced_code(const std::string& markdown) {
   return code;
 }
 
-/// For code that stands in the prose or in a comment.
+/// The whole lesson read as code, to find what was copied into its prose or a comment. Quotes and comment marks are
+/// blanked, so that the lexer hides nothing inside them.
 std::string all_as_code(std::string markdown) {
   for (const char* mark : {"`", "'", "\"", "//", "/*", "*/"}) markdown = replace_all(markdown, mark, " ");
   return replace_all(markdown, "\n>", "\n");
@@ -83,7 +87,8 @@ void CopyFinder::read_source(const std::string& file, std::vector<CppToken> toke
     if (found == places_.end()) continue;
     for (const auto& [reading, place] : found->second) matches[reading].push_back({start, place});
   }
-  // A copy comes from one place, while chance matches lie all over a long file.
+  // Weigh the matches in one window of the source at a time, and move on by a quarter of a window. A copy comes from
+  // one place, while chance matches lie all over a long file and must not add up.
   for (const auto& [reading, all] : matches) {
     const auto from = [](const std::vector<Match>& list, size_t token) {
       return std::ranges::lower_bound(list, token, {}, &Match::in_source);
@@ -102,7 +107,8 @@ void CopyFinder::weigh(const Reading& reading, std::span<const Match> matches, c
     in_reading.push_back(match.in_reading);
   }
   std::ranges::sort(in_reading);
-  // The lesser, or one short idiom would count for each time that the other side repeats it.
+  // Take the side with fewer matched tokens. Otherwise one short idiom would count once for each time that the other
+  // side repeats it.
   const size_t shared = std::min(covered_tokens(in_source, run_length), covered_tokens(in_reading, run_length));
   const std::scoped_lock lock(mutex_);
   Copy& most = copies_[reading.lesson];

@@ -30,7 +30,8 @@ class CopyFinder {
   /// The lessons are Markdown.
   explicit CopyFinder(const Strings& lessons);
 
-  /// What a public header has is nobody's copy. Read all of them first. Several threads may call either.
+  /// Code that a public header has too does not count as copied, so call read_public for all headers before any
+  /// read_source. Several threads may call either.
   void read_public(std::vector<CppToken> tokens);
   void read_source(const std::string& file, std::vector<CppToken> tokens);
 

@@ -21,7 +21,8 @@ namespace {
 /// A part of the file's name, so releases that index or parse differently never share one.
 constexpr const char* index_format = "2";
 constexpr size_t most_query_words = 64;
-/// A row's number ends in its lesson's group, which spares a look-up for each match.
+/// A lesson's group is its status and whether it is bundled. It is stored as rowid % group_count, so a search learns
+/// the group of each match without another query.
 constexpr int64_t group_count = 8;
 
 int64_t group_of(LessonStatus status, bool bundled) { return 2 * static_cast<int64_t>(status) + (bundled ? 1 : 0); }
@@ -150,14 +151,15 @@ class Index {
     return found;
   }
 
-  /// Whether it differs from the one before.
+  /// Stores the stamp. True if that has changed it.
   bool renew_stamp(std::string_view name, Shelves::Stamp stamp) const {
     if (has_row("SELECT 1 FROM stamps WHERE name = ? AND stamp = ?", name, stamp)) return false;
     database_.run("REPLACE INTO stamps VALUES (?, ?)", {name, static_cast<int64_t>(stamp)});
     return true;
   }
 
-  /// Also takes out of `present` what is indexed as it is.
+  /// Removes from the index each lesson whose file has changed or gone. Lessons that are up to date are erased from
+  /// `present`, which leaves there just those to be indexed.
   void drop_outdated(std::map<std::string, Shelves::Stamp, std::less<>>& present) const {
     std::vector<std::pair<std::string, int64_t>> outdated;
     database_.run("SELECT id, stamp, row FROM files", {}, [&](const Database::Row& row) {
@@ -193,7 +195,7 @@ class Index {
     database_.run("SELECT rowid FROM lessons ORDER BY rowid DESC LIMIT 1", {},
                   [&](const Database::Row& row) { number = row.integer(0) / group_count; });
     for (const IndexedFile& file : files) insert(file, ++number);
-    // Each word is then looked up in one tree, and not in a dozen.
+    // FTS5 writes a large insert as many b-trees. Merging them lets a search look each word up only once.
     if (files.size() > many) database_.run("INSERT INTO lessons (lessons) VALUES ('optimize')");
   }
 

@@ -24,7 +24,7 @@ FileLock lock_own_folder() {
   return lock;
 }
 
-/// Nothing is written that could not be read back.
+/// Parses the text first, so that a lesson that could not be read back is never written.
 void write_lesson(const fs::path& file, const std::string& text) {
   parse_lesson(text, file);
   save_file(file, text);
@@ -45,7 +45,8 @@ bool includes_names(const Strings& offered, const Strings& wanted) {
   return offered.empty() || (!wanted.empty() && std::ranges::all_of(wanted, is_offered));
 }
 
-/// A rejected lesson covers too, so that it does not come back under another name.
+/// The existing lesson that already says what `draft` says, if any. Rejected lessons count too, so that one cannot come
+/// back under another name.
 std::optional<Lesson> covering_lesson(const Lesson& draft, const Testimony& origin) {
   using enum LessonStatus;
   const Query query{.text = draft.text(),

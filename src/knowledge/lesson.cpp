@@ -36,7 +36,8 @@ void from_json(const Json& json, Testimony& value) {
 
 namespace {
 
-/// By how many operators one side must lead. A person's approval counts as much.
+/// A lesson is promoted once it has helped this many more operators than it has hurt, and demoted for the reverse. A
+/// person's approval is worth as many.
 constexpr int deciding_lead = 2;
 constexpr size_t most_testimonies = 200;
 
@@ -47,11 +48,13 @@ LessonStatus status_by(const Tally& tally) {
   return lead_of(tally) <= -deciding_lead ? LessonStatus::demoted : LessonStatus::candidate;
 }
 
-/// Drops the oldest entry that a later one of the same operator has made idle, so the tally stays as it is.
+/// Only an operator's latest measurement counts. This drops the oldest entry that a later one for the same operator has
+/// replaced, which shortens the evidence and leaves the tally as it is.
 void drop_superseded(std::vector<Testimony>& evidence) {
   for (auto old = evidence.begin(); old != evidence.end(); ++old) {
     const auto supersedes = [&](const Testimony& later) {
-      return later.op == old->op && (later.effect == old->effect || (later.is_measured() && old->is_measured()));
+      const bool are_both_measured = later.is_measured() && old->is_measured();
+      return later.op == old->op && (later.effect == old->effect || are_both_measured);
     };
     if (std::none_of(old + 1, evidence.end(), supersedes)) continue;
     evidence.erase(old);
@@ -70,7 +73,13 @@ Tally Lesson::tally() const {
     tally.approved = true;
     is_against.clear();
   }
-  for (const auto& [op, against] : is_against) ++(against ? tally.opposing : tally.supporting);
+  for (const auto& [op, against] : is_against) {
+    if (against) {
+      ++tally.opposing;
+    } else {
+      ++tally.supporting;
+    }
+  }
   return tally;
 }
 
@@ -80,7 +89,8 @@ bool Lesson::hear(Testimony testimony) {
   };
   if (!testimony.key.empty() && std::ranges::any_of(evidence, is_same)) return false;
   if (testimony.date.empty()) testimony.date = utc_timestamp().substr(0, 10);
-  // A status that somebody wrote into the file is their approval, and must weigh as one from now on.
+  // The file says `promoted` though the evidence does not, so a person has edited it. Record that as an approval, or
+  // the next measurement would undo it.
   if (testimony.is_measured() && status == LessonStatus::promoted && status_by(tally()) != status)
     evidence.push_back({.effect = Testimony::Effect::approved, .detail = "promoted in its file"});
   evidence.push_back(testimony);

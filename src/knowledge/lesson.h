@@ -8,7 +8,7 @@
 
 namespace opsmith::kb {
 
-/// Briefs show the first two.
+/// Briefs show only candidates and promoted lessons.
 enum class LessonStatus { candidate, promoted, demoted, rejected };
 OPSMITH_DECLARE_JSON(LessonStatus);
 

@@ -62,7 +62,9 @@ std::vector<Snippet> snippets_in(std::string_view markdown) {
     } else if (fence.marks.starts_with(open.marks) && fence.info.empty()) {
       open = {};
     } else {
-      snippets.back().code += line.substr(std::min({open.indent, line.find_first_not_of(" \t>"), line.size()})) + '\n';
+      // Inside a list or a quotation, each line repeats the fence's indentation, which is no part of the code.
+      const size_t indent = std::min({open.indent, line.find_first_not_of(" \t>"), line.size()});
+      snippets.back().code += line.substr(indent) + '\n';
     }
   }
   return snippets;

@@ -36,7 +36,8 @@ bool is_everyday(std::string_view name) {
   return name.size() <= 3 || std::isdigit(static_cast<unsigned char>(name[0])) != 0 || everyday.contains(name);
 }
 
-/// `rest` is what follows it on its line.
+/// Whether a name in prose can only be code, such as pack_tile, PackTile or pack(). `rest` is what follows it on its
+/// line.
 bool cannot_be_a_word(std::string_view name, std::string_view rest) {
   return name.find_first_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789", 1) != std::string_view::npos ||
          name.starts_with('_') || rest.starts_with('(') || rest.starts_with("::");
@@ -84,8 +85,11 @@ std::vector<PrivateName> uses_in(const std::string& markdown) {
   std::ranges::stable_sort(uses, {}, &PrivateName::line);
   std::set<std::pair<std::string, bool>> seen;
   std::erase_if(uses, [&](const PrivateName& use) {
-    return (is_everyday(use.name) && !(use.is_path && use.name.size() == 3)) ||
-           !seen.emplace(use.name, use.is_path).second;
+    // Any word of three letters is everyday, but a path such as a.h still names a file.
+    const bool is_short_path = use.is_path && use.name.size() == 3;
+    if (is_everyday(use.name) && !is_short_path) return true;
+    const bool is_first_use = seen.emplace(use.name, use.is_path).second;
+    return !is_first_use;
   });
   return uses;
 }
@@ -105,7 +109,11 @@ std::string standard_headers(SandboxKind sandbox) {
 
 NameFinder::NameFinder(const Strings& lessons) {
   for (const std::string& lesson : lessons) {
-    for (const PrivateName& use : uses_.emplace_back(uses_in(lesson))) (use.is_path ? paths_ : names_)[use.name];
+    uses_.push_back(uses_in(lesson));
+    for (const PrivateName& use : uses_.back()) {
+      auto& suspects = use.is_path ? paths_ : names_;
+      suspects.try_emplace(use.name);
+    }
   }
 }
 
@@ -118,7 +126,7 @@ void NameFinder::read_source(const CorpusFile& file, std::string_view text, cons
   const auto see_name = [&](std::string_view name) {
     if (const auto found = names_.find(name); found != names_.end()) blame(found->second, file.name);
   };
-  // A script keeps its names in strings too.
+  // In a script or a build file every word counts, as names such as variables' stand inside its strings too.
   if (!file.is_code()) for_each_span(text, is_name_byte, see_name);
   for (const CppToken& token : tokens) {
     if (token.kind == CppToken::Kind::identifier) see_name(token.text);

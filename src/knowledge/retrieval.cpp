@@ -12,13 +12,14 @@ namespace opsmith::kb {
 namespace {
 
 constexpr size_t max_shown_bytes = 1600;
-/// Candidates, the user's promoted lessons and the bundled ones are each sure of this many places. A candidate that is
-/// never shown can never be proved, and a promotion must not make a lesson harder to find.
+/// A brief reserves this many places each for candidates, for the user's promoted lessons and for bundled ones.
+/// Otherwise proven lessons would crowd out the candidates, which can be proved only by being shown.
 constexpr size_t sure_places = 2;
 
 bool is_cause(const Verdict& gate) { return gate.refuses() && gate.reason != Verdict::no_evidence; }
 
-/// Sizes and values differ in every failure, and would crowd out its words.
+/// A gate's message without its numbers, for use as a query. They differ in every failure, match no lesson, and would
+/// use up the query's limit of words.
 std::string without_figures(const std::string& detail) {
   std::string kept;
   for (const std::string& line : split(detail, '\n')) {
@@ -31,13 +32,16 @@ std::string without_figures(const std::string& detail) {
   return kept;
 }
 
-/// Lost digits and a wrong formula fail in the same words, and differ only in their figures.
+/// A word for the query that tells lost precision from a wrong formula. The gate describes both in the same words, and
+/// only the size of the error differs.
 std::string size_of_error(const PrecisionReport& precision) {
   double worst = 0;
   for (const PrecisionCase& each : precision.cases) {
     if (each.status == Status::fail) worst = std::max(worst, each.mean_error);
   }
-  return worst == 0 ? "" : worst < 0.01 ? "small_error" : "large_error";
+  if (worst == 0) return "";
+  constexpr double most_from_rounding = 0.01;
+  return worst < most_from_rounding ? "small_error" : "large_error";
 }
 
 Query query_for(const Situation& situation) {
@@ -73,8 +77,9 @@ std::vector<Lesson> within_budget(const std::vector<Lesson>& ranked) {
   std::map<std::pair<LessonStatus, bool>, size_t> seen;
   for (size_t index = 0; index < ranked.size(); ++index) {
     const Lesson& lesson = ranked[index];
-    if (++seen[{lesson.status, lesson.bundled && lesson.status == LessonStatus::promoted}] <= sure_places)
-      choose(index);
+    const bool is_bundled_and_promoted = lesson.bundled && lesson.status == LessonStatus::promoted;
+    const size_t place_in_its_kind = ++seen[{lesson.status, is_bundled_and_promoted}];
+    if (place_in_its_kind <= sure_places) choose(index);
   }
   for (size_t index = 0; index < ranked.size(); ++index) choose(index);
   std::vector<Lesson> lessons;

@@ -31,7 +31,8 @@ std::vector<CppToken> tokens_after(std::string_view text, int lines_before) {
 struct Candidate {
   std::string name;
   Lesson draft;
-  /// With its lines ended as in a lesson, nothing invisible inside a name, and what YAML's escapes stand for.
+  /// What is scanned: the file with plain line ends and no control characters, which could hide a name, followed by any
+  /// text that its front matter spells with YAML escapes.
   std::string text;
   std::string fault;  ///< if it is malformed; it then has no text
 };

@@ -22,11 +22,19 @@ Character first_character(std::string_view text) {
   return {code, static_cast<size_t>(next - text.data())};
 }
 
-bool is_ideograph(unsigned code) { return (code >= 0x3040 && code <= 0x9FFF) || (code >= 0x20000 && code < 0x32400); }
+/// Japanese kana and the Chinese characters, which are written without spaces.
+bool is_ideograph(unsigned code) {
+  const bool is_kana_or_common = code >= 0x3040 && code <= 0x9FFF;
+  const bool is_rare = code >= 0x20000 && code < 0x32400;
+  return is_kana_or_common || is_rare;
+}
 
 bool is_letter(unsigned code) {
   if (code < 0x80) return std::isalnum(static_cast<int>(code)) != 0 || code == '_';
-  return (code >= 0xC0 && code < 0x2000 && code != 0xD7 && code != 0xF7) || (code >= 0xAC00 && code < 0xD7A4);
+  if (code == U'×' || code == U'÷') return false;
+  const bool is_alphabetic = code >= 0xC0 && code < 0x2000;  // from accented Latin to extended Greek
+  const bool is_hangul = code >= 0xAC00 && code < 0xD7A4;
+  return is_alphabetic || is_hangul;
 }
 
 /// Runs of letters as they are written, and pairs of ideographs.
@@ -124,9 +132,12 @@ Strings codes_in(std::string_view text) {
 double coverage(std::string_view candidate, std::string_view lesson) {
   const std::set<std::string> wanted = stems_in(candidate);
   const std::set<std::string> known = stems_in(lesson);
-  // A much longer lesson may well deny something else.
-  const bool is_alike = known.size() < 2 * wanted.size();
-  if (wanted.empty() || (denies(candidate) ? !denies(lesson) : is_alike && denies(lesson))) return 0;
+  if (wanted.empty()) return 0;
+  // "Unroll it" and "never unroll it" share their words, and say the opposite. But in a lesson that is much longer
+  // than the candidate, a "not" may well be about something else.
+  const bool is_of_like_length = known.size() < 2 * wanted.size();
+  if (denies(candidate) && !denies(lesson)) return 0;
+  if (!denies(candidate) && denies(lesson) && is_of_like_length) return 0;
   const auto shared = std::ranges::count_if(wanted, [&](const std::string& stem) { return known.contains(stem); });
   return static_cast<double>(shared) / static_cast<double>(wanted.size());
 }

@@ -37,7 +37,7 @@ Strings levers_for(const Ceiling& ceiling, const Profile& hardware, const Launch
         "Look at tiling, tails and pipelining: fit tiles to the registers and the nearest memory, keep edge tiles "
         "off the slow path, and load the next tile while this one is computed.");
   }
-  // A kernel that waits for the link is done as it stands, and still gains from sending less.
+  // This is advised even for a kernel at its ceiling, as sending less would move the ceiling itself.
   const auto link = ceiling.times_us.find("link");
   if (link != ceiling.times_us.end() && link->second > ceiling.measured_us / 2) {
     levers.push_back(fmt::format("Overlap or compress the communication: it takes {:.0f}% of the time.",

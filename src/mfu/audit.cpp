@@ -3,30 +3,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <set>
 #include <string_view>
 
 #include "util/data/json.h"
 #include "util/source/cpp_tokens.h"
+#include "util/source/name_words.h"
 
 namespace opsmith::mfu {
 
 OPSMITH_DEFINE_JSON(CoreCountFinding, file, line, name, value, advice)
 
 namespace {
-
-/// "kUsedCoreNum" and "USED_CORE_NUM" both end in used, core, num.
-Strings words_of_name(std::string_view name) {
-  std::string spaced;
-  for (size_t i = 0; i < name.size(); ++i) {
-    if (i > 0 && std::isupper(name[i]) != 0 && std::islower(name[i - 1]) != 0) spaced += '_';
-    spaced += name[i];
-  }
-  Strings words = split(lowercase(spaced), '_');
-  std::erase(words, "");
-  return words;
-}
 
 /// On a GPU, blockDim and "threads" count the threads of a block. On Ascend, blocks are cores.
 enum class Dialect { plain, gpu, ascend };
@@ -73,8 +61,10 @@ std::optional<int64_t> literal_after(const std::vector<CppToken>& tokens, size_t
   const auto value = parse_integer(text(place).substr(0, text(place).find_first_of("uUlL")));
   const size_t after = place + (is_one_of(place + 1, ")}") ? 2 : 1);
   const bool starts_a_line = after < tokens.size() && tokens[after].line > tokens[place].line;
-  const bool continues = (is_one_of(after, "+-*/%<>?.") || text(after) == "<<") && !(is_macro && starts_a_line);
-  return continues ? std::nullopt : value;
+  const bool macro_has_ended = is_macro && starts_a_line;
+  const bool operator_follows = is_one_of(after, "+-*/%<>?.") || text(after) == "<<";
+  if (operator_follows && !macro_has_ended) return std::nullopt;  // the literal only starts an expression
+  return value;
 }
 
 std::string core_count_advice(const CoreCountFinding& finding, const Profile& hardware) {
@@ -105,10 +95,11 @@ std::vector<CoreCountFinding> audit_core_counts(const FileTree& kernel, const Pr
     for (size_t at = 0; at < tokens.size(); ++at) {
       const bool is_launch = opens_launch(tokens, at) && dialect != Dialect::gpu;
       const auto value = literal_after(tokens, at);
-      // Zero is a variable that is filled in later.
+      // A count of zero only initializes a variable, which gets its real value later.
       if (!value || *value == 0 || *value == hardware.cores || value == hardware.vector_cores) continue;
-      if (!is_launch && !(tokens[at].kind == CppToken::Kind::identifier && names_core_count(tokens[at].text, dialect)))
-        continue;
+      const bool is_name = tokens[at].kind == CppToken::Kind::identifier;
+      const bool counts_cores = is_launch || (is_name && names_core_count(tokens[at].text, dialect));
+      if (!counts_cores) continue;
       CoreCountFinding finding{file, tokens[at].line, std::string(is_launch ? "a launch" : tokens[at].text), *value};
       finding.advice = core_count_advice(finding, hardware);
       findings.push_back(std::move(finding));

@@ -61,10 +61,12 @@ Ceiling assess(const Profile& hardware, const Work& work, double us, const Launc
   Ceiling ceiling = predict(hardware, work, launch);
   ceiling.measured_us = us;
   ceiling.current_mfu = ceiling.compute_us / us;
-  // As a ratio of times, it also holds for an operator that only moves data.
+  // Computed from times and not from FLOP rates, so that it is defined for an operator with no arithmetic too.
   ceiling.gap_to_achievable = ceiling.achievable_us / us;
   if (!std::isfinite(ceiling.gap_to_achievable)) throw InputError(fmt::format("{} us is too short a time", us));
-  ceiling.overhead_bound = ceiling.floor_us < 0.1 * us;
+  // If the work itself explains less than this share of the time, the rest is taken for a fixed cost.
+  constexpr double least_share_of_work = 0.1;
+  ceiling.overhead_bound = ceiling.floor_us < least_share_of_work * us;
   ceiling.ceiling_exceeded = us < ceiling.floor_us * (1 - 1e-9);
   ceiling.done = !ceiling.ceiling_exceeded && ceiling.gap_to_achievable >= done_threshold;
   ceiling.applicable_direction = engine_of(work.op_class) == Engine::matrix;

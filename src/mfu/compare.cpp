@@ -67,7 +67,7 @@ Comparison compare(const CeilingReport& report) {
     comparison.cases.push_back({name, ceiling.bottleneck, ceiling.floor_us, ceiling.achievable_us, ceiling.measured_us,
                                 ceiling.measured_us / ceiling.achievable_us, ceiling.ceiling_exceeded, eta});
     if (eta) telling.push_back(&ceiling);
-    // Eta is what a good kernel reaches, so the best case speaks for it.
+    // Eta is the share of the peak that a good kernel reaches, so it is estimated from the best case.
     comparison.implied_eta = std::max(comparison.implied_eta, eta);
   }
   if (!telling.empty() && !telling.front()->overhead_us) fit_eta_and_overhead(telling, comparison);

@@ -56,7 +56,7 @@ Json own_figures(const Document& file) {
   return figures;
 }
 
-/// A figure that a file changes no longer comes from where its base's did.
+/// A profile inherits its base's notes on where figures come from, but not for a figure that it overrides.
 void forget_replaced_sources(Json& base, const Document& file) {
   if (!base.contains("sources")) return;
   for (const auto& [key, figure] : file.entries()) base["sources"].erase(key);

@@ -32,7 +32,8 @@ double tiled_traffic(const Work& work, double fast_bytes) {
   return work.flops / std::sqrt(fast_bytes / element) * element;
 }
 
-/// Each written byte and one that is read make a copy. What is left over is only read, or only written.
+/// The time to move `traffic` bytes through one level. Each written byte is paired with one that is read, and the pairs
+/// go at the level's rate for copying. The rest goes at its rate for reading alone, or for writing alone.
 double transfer_us(const MemoryLevel& level, const Work& work, double traffic) {
   const double written = work.written_bytes.value_or(traffic / 2);
   const double surplus = traffic - 2 * written;
@@ -40,8 +41,9 @@ double transfer_us(const MemoryLevel& level, const Work& work, double traffic) {
   return ((traffic - std::abs(surplus)) / *level.gb_s + std::abs(surplus) / one_way_gb_s) / 1e3;
 }
 
-/// A level serves what misses the levels nearer than it. Its term is the time for all of the data to reach
-/// the cores, if that part comes at its rate and the rest as fast as the nearer levels allow.
+/// Adds a term for each level of memory, from the nearest to the farthest. The share of the data that misses all nearer
+/// levels comes at this level's rate, and the rest as fast as the nearer levels allow. The term is the sum of those two
+/// times.
 void add_memory_terms(const Profile& hardware, const Work& work, Roofline& roof) {
   double nearer_capacity = 0;
   double nearer_usable = 0;
@@ -51,7 +53,7 @@ void add_memory_terms(const Profile& hardware, const Work& work, Roofline& roof)
     if (level.gb_s) {
       const double tiled = work.tiled && tile_bytes > 0 ? tiled_traffic(work, tile_bytes) : 0;
       const double all_us = transfer_us(level, work, std::max(work.bytes, tiled));
-      // Where no nearer level has a known rate, a hit there is not counted on.
+      // If no nearer level has a known rate, all the data is taken to come from this one.
       const double misses = nearer_us == 0 ? 1 : usual_misses(work.resident_bytes, nearer_usable);
       const double floor_us = all_us * certain_misses(work.resident_bytes, nearer_capacity);
       if (misses > 0) {

@@ -78,7 +78,8 @@ std::string own_case_name(const Json& entry) {
   return join(words, " ");
 }
 
-/// The original keys a time by its shape alone, and keeps dtypes among the precision cases.
+/// ascendc-port-orchestrator lists a time under its shape alone. The dtype and the work are then taken from the
+/// precision case of the same shape.
 void take_precision_cases(const Json& document, const Json& shape, Problem& problem) {
   std::map<std::string, const Json*> by_dtype;
   for (const Json& entry : member_of(member_of(document, "precision"), "cases")) {
@@ -103,8 +104,9 @@ std::pair<Work, double> read_original_case(const Json& document, const std::stri
                                            Problem problem) {
   const Strings names = dims_of(problem.op_class);
   const Json shape = Json::parse(key, nullptr, false);
-  if (!shape.is_array() || (!names.empty() && shape.size() != names.size()) ||
-      !std::ranges::all_of(shape, &Json::is_number_integer)) {
+  const bool is_list_of_sizes = shape.is_array() && std::ranges::all_of(shape, &Json::is_number_integer);
+  const bool fits_the_class = names.empty() || shape.size() == names.size();
+  if (!is_list_of_sizes || !fits_the_class) {
     throw InputError("its key is not a list of the sizes " + join(names, ", "));
   }
   for (size_t i = 0; i < names.size(); ++i) problem.dims[names[i]] = shape[i].get<double>();
@@ -113,7 +115,7 @@ std::pair<Work, double> read_original_case(const Json& document, const std::stri
   return {work_of(problem), median_time(times)};
 }
 
-/// The readers refer to `document` and `kind`.
+/// Each case's `read` holds references to `document` and `kind`, which must outlive it.
 std::vector<ListedCase> list_cases(const Json& document, const Problem& kind) {
   const Json& performance = member_of(document, "performance");
   std::vector<ListedCase> listed;

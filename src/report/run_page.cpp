@@ -21,7 +21,8 @@ namespace {
 constexpr size_t shown_precision_cases = 6;
 constexpr size_t shown_text_bytes = 16000;
 
-/// An agent that shares the network could read a served page, so it gives away no held-back size.
+/// A served page can be read by an agent that shares the network, so it must not give away the sizes of held-back
+/// cases.
 Verification abridged(Verification verification) {
   std::vector<PrecisionCase>& cases = verification.precision.cases;
   std::ranges::stable_sort(cases, std::greater{}, [](const PrecisionCase& each) {

@@ -91,7 +91,8 @@ Index Site::index_of_runs() const {
   }
   if (index.places.size() == 1 && index.places.front().folder == folders_.front().root()) {
     index.kind = Index::Kind::one_run;
-    open_workspace(folders_.front(), folders_.front().root());  // alone, a damaged one is the command's failure
+    // Among many, a damaged workspace becomes a row that says so. As the only one, it must fail the command.
+    open_workspace(folders_.front(), folders_.front().root());
   }
   std::vector<batch::OpRow>& rows = index.summary.ops;
   rows.resize(index.places.size());

@@ -75,14 +75,18 @@ class Doctor {
 
   void examine_target(const std::string& name) {
     const bool needed = std::ranges::count(needs_.targets, name) > 0;
-    // Another machine's compiler shows itself when the sample is built there.
+    // With a remote lane this machine needs no compiler. The lane's own is tested below, by building the sample there.
     const bool needed_here = needed && needs_.lane == Lane().address();
     std::optional<Target> target;
-    const bool compiles = examine(fmt::format("target {}: compiler", name), needed_here,
-                                  "Install the target's compiler and put it in PATH, or use a --lane that has it.",
-                                  [&] { return check_toolchain(*(target = load_target(name))); });
+    const bool compiles =
+        examine(fmt::format("target {}: compiler", name), needed_here,
+                "Install the target's compiler and put it in PATH, or use a --lane that has it.", [&] {
+                  target = load_target(name);
+                  return check_toolchain(*target);
+                });
     if (target) examine_inventory(PluginKind::target, name, needed_here);
-    if (!needed || (needed_here && !(compiles && can_measure_))) return;
+    const bool works_here = compiles && can_measure_;
+    if (!needed || (needed_here && !works_here)) return;
     log::info("trying a kernel on {}", name);
     examine(fmt::format("target {}: device", name), true,
             "Install what the message names, and check that the device's driver is loaded and that you may use it.",

@@ -7,6 +7,7 @@
 #include "util/data/failure.h"
 #include "util/fs/glob.h"
 #include "util/fs/paths.h"
+#include "util/source/name_words.h"
 
 namespace opsmith::test {
 namespace {
@@ -30,6 +31,11 @@ TEST(Spelling, FindsOnlyANearName) {
   EXPECT_EQ(nearest_name("Contaner", {"device", "container"}), "container");
   EXPECT_EQ(nearest_name("lane", {"device", "container"}), std::nullopt);
   EXPECT_EQ(nearest_name("lane", {}), std::nullopt);
+}
+
+TEST(NameWords, AreTheSameInEveryStyle) {
+  for (const char* name : {"usedCoreNum", "USED_CORE_NUM", "_used__core_Num_"})
+    EXPECT_THAT(words_of_name(name), ElementsAre("used", "core", "num"));
 }
 
 TEST(EnumName, IsTheNameInFiles) { EXPECT_EQ(enum_name(Verdict::Kind::skip), "skip"); }

@@ -26,7 +26,8 @@ std::unique_ptr<httplib::ClientImpl> make_client(const Endpoint& endpoint, doubl
     client->set_proxy(proxy->host, proxy->port);
     client->set_proxy_basic_auth(proxy->user, proxy->password);
   }
-  // The watchdog judges silence; these only bound what it cannot cut short.
+  // The watchdog ends a request that is silent. These timeouts only bound the steps that it cannot cancel, such as
+  // connecting.
   const auto patience = static_cast<time_t>(std::clamp(seconds + 1, 1.0, 86400.0));
   client->set_connection_timeout(std::min<time_t>(patience, 20));
   client->set_read_timeout(patience);
@@ -144,7 +145,7 @@ Answer ask_model(const Endpoint& endpoint, const std::string& body, Watchdog& wa
   auto sent = std::async(std::launch::async, [&] { exchange.send(body); });
   const auto ended = [&] { return sent.wait_for(std::chrono::milliseconds(50)) == std::future_status::ready; };
   const auto cancel = [&] {
-    // Again and again, since a request that has not connected yet ignores it.
+    // A request that has not connected yet ignores a cancel, so it is repeated until the request has ended.
     for (exchange.cancel(); !ended();) exchange.cancel();
   };
   std::optional<std::string> overdue;

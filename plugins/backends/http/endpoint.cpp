@@ -41,8 +41,9 @@ std::optional<Server> choose_proxy(const Server& url, std::string given) {
 Server Server::parse(const std::string& text, const std::string& origin) {
   const Url url = Url::split(text, Url::Login::anywhere);
   const std::string scheme = url.scheme.value_or("http");
-  if ((scheme != "http" && scheme != "https") || url.host.empty() || (url.port && !url.port_number()))
-    throw InputError(origin + " must have the form http://HOST:PORT");
+  const bool is_http = scheme == "http" || scheme == "https";
+  const bool has_bad_port = url.port && !url.port_number();
+  if (!is_http || url.host.empty() || has_bad_port) throw InputError(origin + " must have the form http://HOST:PORT");
   const bool secure = scheme == "https";
   return {.secure = secure,
           .user = url.user(),
@@ -64,7 +65,8 @@ Endpoint::Endpoint(const BackendOptions& options)
       proxy(choose_proxy(url, options.at("proxy"))),
       ca_file(options.at("ca_file")),
       key_variable(options.at("key_env").empty() ? dialect.default_key_variable : options.at("key_env")) {
-  // A key that the user did not name never crosses a network in the clear.
+  // A key from the default variable is sent only over TLS or to this machine. Naming the variable with -B key_env is
+  // consent to send it anywhere.
   if (url.secure || url.is_loopback() || !options.at("key_env").empty()) {
     key = trim(environment_variable(key_variable).value_or(""));
   }

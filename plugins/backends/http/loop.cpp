@@ -83,12 +83,15 @@ class AgentLoop {
       Envelope& failure = *answer.failure;
       log({{"type", "error"}, {"text", failure.text}});
       if (conversation_.steps.empty()) {
+        // There is no conversation to keep, so the engine may try the whole turn again. A service that never spoke
+        // is down, and a first request that is too long cannot be shortened.
         const bool silent = answer.reply.text.empty() && answer.reply.calls.empty();
         if (failure.outcome == Outcome::timed_out && silent) failure.outcome = Outcome::unavailable;
         if (failure.outcome == Outcome::failed) failure.outcome = Outcome::rejected;
         return answer;
       }
-      if (failure.outcome == Outcome::failed && conversation_.steps.size() > 1) {
+      const bool was_too_long = failure.outcome == Outcome::failed;
+      if (was_too_long && conversation_.steps.size() > 1) {
         max_bytes_ = std::min(max_bytes_, static_cast<double>(body.size() - 1));
       } else if (!wait_out(failure, failures)) {
         return answer;

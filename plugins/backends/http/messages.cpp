@@ -31,7 +31,7 @@ class MessagesReplyBuilder : public ReplyBuilder {
         json["input"] = arguments.is_object() ? arguments : Json::object();
       }
       reply_.text += text_field(json, "text");
-      // The API sends empty text blocks, and refuses them.
+      // The API's replies may hold empty text blocks, but it refuses a request that sends one back.
       if (type != "text" || !trim(text_field(json, "text")).empty()) reply_.message["content"].push_back(json);
     }
     return reply_;

@@ -80,7 +80,7 @@ void MarkedKernel::read_marks(const std::string& file, const std::string& text) 
     }
     const std::string_view written = signed_text(line, *value);
     if (std::ranges::count(*choices, written) == 0) choices->emplace_back(written);
-    // The search takes neighbours in the list to behave alike.
+    // Numbers are sorted, because the search assumes that neighbours in the list give similar times.
     if (std::ranges::all_of(*choices, [](const std::string& word) { return parse_number(word).has_value(); }))
       std::ranges::stable_sort(*choices, {}, [](const std::string& word) { return *parse_number(word); });
     marks_.push_back({file, static_cast<size_t>(written.data() - text.data()), written.size(),

@@ -121,7 +121,8 @@ class Tuning {
     const Verification verdict = turn_.check(kernel_.variant(point));
     const auto us = verdict.correct() ? undisturbed_time(verdict.performance) : std::nullopt;
     const auto before = search_.ranking();
-    const bool leads = us && !search_.knows(point) && (before.empty() || *us < search_.time_of(before.front()));
+    const double best_before = before.empty() ? INFINITY : search_.time_of(before.front());
+    const bool leads = us && !search_.knows(point) && *us < best_before;
     search_.record(point, us);
 
     Strings reasons;

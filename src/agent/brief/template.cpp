@@ -59,8 +59,8 @@ std::string prepare_template(const std::string& text, const std::string& origin,
 std::string fill_template(const std::string& text, const std::string& origin, const TemplateValues& values) {
   if (text.find("{{") == std::string::npos) return text;
   const std::string prepared = prepare_template(replace_all(text, "\r\n", "\n"), origin, values, 0);
-  // Line ends go in as values, or the library would also drop a blank line that follows a section's tag.
-  // So does a brace before one, which would join that tag.
+  // The library drops a blank line that follows a section's tag. So it is shown no line ends: each becomes the value
+  // {{line_end}}. A brace just before one would then read as a part of that tag, so it becomes a value too.
   kainjow::mustache::mustache parsed(replace_all(replace_all(prepared, "{\n", "{{brace}}\n"), "\n", "{{line_end}}"));
   if (!parsed.is_valid()) throw InputError({origin}, parsed.error_message());
   parsed.set_custom_escape([](const std::string& raw) { return raw; });

@@ -128,9 +128,11 @@ Roster choose_roster(const RosterFlags& flags) {
   for (const auto& [role, section] : config["roles"].entries()) {
     warn_of_unknown_role(role, section);
     const std::string backend = section["backend"].text(config["backend"].text(usual));
-    // Whoever types --backend means that one alone, and must not pay for another.
+    // --backend overrides the configuration: a role that is configured for another backend uses the typed one too, so
+    // that the user is not billed by a service that they did not ask for.
     if (!flags.backend.empty() && backend != usual) continue;
-    apply_section(roster.roles[role] = configured_choice(config, backend), section);
+    roster.roles[role] = configured_choice(config, backend);
+    apply_section(roster.roles[role], section);
   }
   return with_typed_options(roster, flags.options);
 }

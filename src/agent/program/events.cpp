@@ -25,7 +25,8 @@ Usage usage_in(const EventRule& rule, const Json& event) {
   const auto sum = [&](const char* field) {
     double total = 0;
     if (!rule.usage.contains(field)) return total;
-    // Bounded, so that no report can pay money back or overflow a count.
+    // Clamped, since the program's output is not trusted: a negative figure would lower the spend, and a huge one
+    // overflow it.
     for (const auto& pointer : rule.usage.at(field)) {
       total += std::clamp(parse_number(text_at(event, pointer)).value_or(0), 0.0, 1e10);
     }

@@ -142,10 +142,14 @@ void AgentLaunch::set_environment(const Document& spawn, const Turn& turn, const
   Environment& environment = command_.environment = passed_environment(spawn, turn.options);
   for (const char* name : {"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"}) {
     const auto file = environment_variable(name);
-    if (file && fs::is_regular_file(*file)) places_.readable.emplace_back(environment[name] = fs::canonical(*file));
+    if (!file || !fs::is_regular_file(*file)) continue;
+    const fs::path real = fs::canonical(*file);
+    environment[name] = real;
+    places_.readable.push_back(real);
   }
   const fs::path own_folder = (places_.installation / places_.command).parent_path();
-  // Named as a mount, or a folder under /tmp would be taken for one in the agent's own.
+  // Without a sandbox, paths under /tmp are redirected to the agent's private /tmp unless a mount names them. The
+  // installation may lie under /tmp, so it is listed.
   if (turn.sandbox == SandboxKind::none) places_.readable.push_back(own_folder);
   Strings path{turn.sandbox == SandboxKind::none ? own_folder.string() + "/" : inside::tools};
   for (const std::string& name : spawn["interpreters"].texts()) {

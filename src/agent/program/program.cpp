@@ -88,7 +88,8 @@ class ProgramBackend : public Backend {
  private:
   Envelope::Outcome outcome_without_result(const ProgramEnd& end, const EventReader& events) const {
     using Outcome = Envelope::Outcome;
-    // These programs retry a dead service in silence, and that is not the kernel's fault.
+    // Agent programs retry a dead service without printing anything. If the model never answered, a time-out is the
+    // service's fault and costs no attempt.
     const bool unanswered = needs_result_ && !events.model_answered();
     if (!end.status) return unanswered ? Outcome::unavailable : Outcome::timed_out;
     if (end.status->ok()) return needs_result_ ? Outcome::failed : Outcome::finished;

@@ -24,8 +24,9 @@ namespace {
 constexpr size_t kept_output = 1500;
 constexpr int sandbox_info_fd = 3;
 
-/// Owns the first process of a sandbox. It ends only after all the others there, a moment later than
-/// bubblewrap itself, and until then the agent could still swap a file that we are about to read.
+/// Kills the first process of a sandbox, and waits for it. Linux lets that one end only after all the others in the
+/// sandbox, which may be later than bubblewrap's own exit. Until then the agent could still replace a file that we are
+/// about to read.
 class SandboxInit {
  public:
   explicit SandboxInit(const Fd& info) {
@@ -58,7 +59,8 @@ class OutputStream {
       : lines_([this, &transcript, events](std::string_view line) {
           transcript.add_line(line);
           if (events != nullptr) events->read_line(line);
-          // Whole lines only, so that a secret is never kept in part.
+          // Old output is dropped by whole lines. A cut inside a secret would leave a part that redact cannot
+          // recognize.
           if (recent_.size() > 4 * kept_output) recent_.erase(0, recent_.rfind('\n', recent_.size() - kept_output) + 1);
           recent_.append(line).push_back('\n');
         }) {}
@@ -104,10 +106,14 @@ ProgramEnd watch_program(Process& process, OutputStream& out, OutputStream& err,
     std::array<pollfd, 3> fds{out.watch(), err.watch(), pollfd{process.exit_fd(), POLLIN, 0}};
     const bool had_result = events.has_result();
     wait_for_fds(fds, had_result ? std::min(tick, turn.limits.grace) : tick);
-    const bool printed = out.pump(fds[0]);
-    if (err.pump(fds[1]) || printed) watchdog.heard();
-    if (events.envelope().usage != noted) turn.note_usage(noted = events.envelope().usage);
-    // The program's end decides, not the pipes': a child may hold them open.
+    const bool printed_out = out.pump(fds[0]);
+    const bool printed_err = err.pump(fds[1]);
+    if (printed_out || printed_err) watchdog.heard();
+    if (events.envelope().usage != noted) {
+      noted = events.envelope().usage;
+      turn.note_usage(noted);
+    }
+    // Stop when the program exits, and not when its pipes close: a child of it may hold them open.
     if (fds[2].revents != 0) return {.status = process.kill()};
     if (!had_result) since_result = {};
     if (events.has_result()) {

@@ -34,7 +34,7 @@ Fd open_socket(const fs::path& path, decltype(&::connect) attach) {
   return fd;
 }
 
-/// A peer that has gone is no fault of ours, and raises no signal.
+/// Sends the bytes and closes the sending side. If the peer has gone, it gives up quietly, without SIGPIPE.
 void send_message(const Fd& connection, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t sent = send(connection.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);

@@ -14,6 +14,9 @@ namespace {
 
 constexpr double seconds_a_day = 86400;
 constexpr double longest_backoff = 120;
+constexpr int most_doublings = 30;
+/// Each wait is stretched by a random factor up to this, so that parallel jobs do not all return at once.
+constexpr double widest_spread = 1.25;
 
 /// Sums "2 days 17 hours", "1m30s" or "250ms".
 std::optional<double> parse_duration(const char* text) {
@@ -32,7 +35,7 @@ std::optional<double> parse_duration(const char* text) {
   return total;
 }
 
-/// A time names a minute, so the wait runs to that minute's end.
+/// The seconds until a time such as "3:45 pm". That stands for a whole minute, so the wait runs to the minute's end.
 std::optional<double> parse_clock_time(std::string text, std::time_t now) {
   for (const char* ordinal : {"st,", "nd,", "rd,", "th,"}) text = replace_all(text, ordinal, ",");
   for (const char* format : {"%b %d, %Y %I:%M %p", "%b %d, %I:%M %p", "%b %d, %I %p", "%I:%M %p", "%I %p"}) {
@@ -74,9 +77,10 @@ double retry_wait(const Envelope& failed, int failures, const BackendOptions& op
   const double first = number_option(options, "retry_delay").value_or(0);
   const auto named = failed.retry_after ? failed.retry_after : parse_reset_time(failed.text, std::time(nullptr));
   if (named) return std::max(*named, first);
+  const int doublings = std::min(failures - 1, most_doublings);
+  const double backoff = std::min(std::ldexp(first, doublings), std::max(first, longest_backoff));
   std::random_device seed;
-  const double spread = std::uniform_real_distribution<double>(1, 1.25)(seed);
-  return std::min(std::ldexp(first, std::min(failures - 1, 30)), std::max(first, longest_backoff)) * spread;
+  return backoff * std::uniform_real_distribution<double>(1, widest_spread)(seed);
 }
 
 }  // namespace opsmith

@@ -36,7 +36,7 @@ Transcript::~Transcript() {
 }
 
 void Transcript::add_line(std::string_view line) {
-  // Blanked before it is cut, so that no cut leaves the start of a key behind.
+  // Redact first and shorten afterwards: a key that was cut in half would no longer be recognized.
   const std::string shown = head(redact(std::string(line), secrets_), max_tail) + '\n';
   if (written_ < max_head) {
     if (!write_all(file_.get(), shown)) throw_errno("log the agent's output");

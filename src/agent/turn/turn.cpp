@@ -52,7 +52,8 @@ std::vector<fs::path> hidden_folders(const TurnRequest& request) {
   std::vector<fs::path> wanted = request.hidden;
   const fs::path op = fs::weakly_canonical(request.facts.op.origin);
   wanted.insert(wanted.end(), {op, cache_dir(), config_dir(), environment_variable("HOME").value_or("")});
-  // Other operators lie beside this one, unless that is a folder of programs such as /usr/local.
+  // The parent is hidden too, as other operators and their kernels may lie there. But not if it is a prefix such as
+  // /usr/local, whose programs the agent needs.
   if (!fs::exists(op.parent_path() / "bin")) wanted.push_back(op.parent_path());
   std::vector<fs::path> hidden;
   for (const fs::path& folder : wanted) {
@@ -113,7 +114,8 @@ class TurnTaker {
     return run_until_served();
   }
 
-  /// The scratch folder goes last, so whoever finds it knows that this is still to do.
+  /// Records the turn and removes its scratch folder, in that order. If the engine is killed in between, the next one
+  /// finds the folder and so knows to do this again.
   void clear_up(const TurnResult& result) const {
     if (result.kernel && !request_.recording.empty()) {
       record_turn(request_.recording, request_.facts.op.name, request_.agent.backend, turn_, *result.kernel,
@@ -160,7 +162,7 @@ class TurnTaker {
     }
   }
 
-  /// What the journal has not been told yet. A later call of take_turn starts from it.
+  /// Stores the usage that is not in the journal yet, so that it is still counted if the engine is killed.
   void note_unreported(const Usage& usage) const {
     store_.save_unreported_usage(usage);
     pacer_.note_usage(usage);
@@ -208,7 +210,8 @@ class TurnTaker {
     for (int failures = 1;; ++failures) {
       pacer_.wait_to_try();
       Envelope envelope = run_once();
-      // A scheduler signals all of a job's processes, perhaps the agent first. That is no failure of the agent's.
+      // A scheduler signals all processes of a job, and the agent may die before our own signal arrives. This short
+      // sleep throws Interrupted in that case, so that the agent is not blamed.
       if (envelope.outcome == TurnOutcome::failed) interruptible_sleep(0.1);
       if (envelope.outcome != TurnOutcome::unavailable && envelope.outcome != TurnOutcome::rejected) return envelope;
       if (!turn_.resumed) renew_scratch();

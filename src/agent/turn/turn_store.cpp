@@ -27,7 +27,7 @@ std::optional<TurnResult> TurnStore::result() const {
 }
 
 void TurnStore::save_result(const TurnResult& result) const {
-  // The result's file comes last, so that it vouches for the kernel.
+  // result.json is written after the kernel, so whoever finds it can rely on the kernel being whole.
   if (result.kernel) save_tree(kernel_folder(), *result.kernel);
   write_json(result_file(),
              {{"format", 1}, {"envelope", result.envelope}, {"handoff", result.handoff}, {"refusal", result.refusal}});

@@ -21,7 +21,8 @@ namespace {
 constexpr size_t max_name_bytes = 100;
 
 fs::path normal_folder(const fs::path& path) {
-  // Links keep their own names, unless a ".." could lead through one.
+  // Symbolic links are not resolved, so that an operator keeps the name that the user gave it. But a ".." after a link
+  // cannot be removed without resolving it.
   const bool climbs = std::ranges::count(path, fs::path("..")) > 0;
   const fs::path normal = climbs ? fs::weakly_canonical(path) : path.lexically_normal();
   return normal.has_filename() && normal.filename() != "op.yaml" ? normal : normal.parent_path();
@@ -102,7 +103,7 @@ RosterFlags EntryReader::agents_of(const Document& item) const {
   if (backend) blaming(backend.where(), [&] { backend_plugin(flags.backend); });
   std::map<std::string, Document> options;
   for (const auto& option : item["options"].entries()) options.insert(option);
-  // The defaults' options were written for the defaults' backend.
+  // Options under `defaults` belong to the backend named there, so an item with another backend does not inherit them.
   if (defaults_["backend"].text(flags.backend) == flags.backend) {
     for (const auto& option : defaults_["options"].entries()) options.insert(option);
   }

@@ -58,7 +58,8 @@ std::string live_table(const BatchSummary& summary, size_t columns, size_t lines
   constexpr size_t other_lines = 7;
   const std::string text = fmt::format("\n{}\n{}\n{}\n{}", headline(summary), progress_bar(summary), lane_line(summary),
                                        running_table(summary, std::max(lines, other_lines + 1) - other_lines));
-  // A line that wrapped would throw the cursor's way back up out of step. No character is wider than its bytes.
+  // Lines are cut to the terminal's width: show() moves the cursor up by the number of lines, which a wrapped line
+  // would make wrong. Counting bytes is safe, as no character takes more columns than bytes.
   constexpr size_t cut_mark = 7;
   std::string fitted;
   for (const std::string& line : split(text, '\n'))
@@ -83,7 +84,9 @@ std::string Display::news(const BatchSummary& summary) {
   for (const OpRow& op : summary.ops) {
     const auto [last, is_first] = last_.emplace(op.name, op.status);
     const bool has_moved = std::exchange(last->second, op.status) != op.status;
-    if (op.status == Outcome::running || !(has_moved || (is_first && op.status == Outcome::error))) continue;
+    const bool starts_in_error = is_first && op.status == Outcome::error;
+    const bool is_news = has_moved || starts_in_error;
+    if (!is_news || op.status == Outcome::running) continue;
     const std::string detail = op.passed && op.us ? format_microseconds(*op.us) : one_line(head(op.reason, 200));
     text += fmt::format("{}: {}{}{}\n", op.name, enum_name(op.status), detail.empty() ? "" : ", ", detail);
   }
@@ -96,7 +99,8 @@ void Display::show(const BatchSummary& summary) {
   if (is_live_) {
     winsize size{};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
-    // The cursor rests on the table's first line, which is empty, so a warning takes that line and stays.
+    // After drawing, the cursor goes back up to the table's first line, which is empty. A warning that is logged
+    // meanwhile lands there, and the next table is drawn below it.
     const std::string table =
         live_table(summary, size.ws_col > 0 ? size.ws_col : 80, size.ws_row > 0 ? size.ws_row : 24);
     text = fmt::format("\r{}{}{}\033[{}A", erase_below, text, table, std::ranges::count(table, '\n'));

@@ -39,7 +39,8 @@ BatchSummary read_summary(const fs::path& file) {
 }
 
 BatchSummary load_summary(const fs::path& dir) {
-  // The lock is tested first: a dispatcher that ends in between has written its last summary by then.
+  // Test the lock before reading. In the other order, a dispatcher that ended in between would leave us with a summary
+  // that says "running" and a free lock, and would be taken for killed.
   const bool alive = FileLock::is_held(lock_file(dir));
   BatchSummary summary = read_summary(dir / BatchSummary::file_name);
   if (!alive) mark_killed(summary);

@@ -44,7 +44,7 @@ std::string headline(const BatchSummary& summary) {
 std::string one_line(const std::string& text) {
   std::string line = parse_json(dump_json(printable(text)), "").get<std::string>();
   std::ranges::replace_if(line, [](char byte) { return byte == '\n' || byte == '\t'; }, ' ');
-  // XML has no way to write these two.
+  // XML forbids the characters U+FFFE and U+FFFF, even as escapes.
   return replace_all(replace_all(line, "\uFFFE", "\uFFFD"), "\uFFFF", "\uFFFD");
 }
 

@@ -8,7 +8,7 @@
 namespace opsmith::batch {
 namespace {
 
-/// So that its file stays within what a Document may hold.
+/// More entries would take a task's batch file past the limits of Document.
 constexpr size_t max_shard_entries = 4000;
 
 struct Shard {
@@ -19,7 +19,8 @@ struct Shard {
 
 std::vector<Shard> deal_shards(const BatchFile& file, const std::vector<Decision>& plan) {
   std::vector<size_t> order = work_order(file, plan);
-  // A night with little to do asks for few devices. One task is left to ask its node's toolchain.
+  // No more tasks than operators with work to do, as each task holds a device. But at least one, since only a task can
+  // see whether its node's toolchain has changed.
   const size_t wanted = std::clamp<size_t>(order.size(), 1, file.slurm.tasks);
   std::vector<Shard> shards(std::max(wanted, 1 + plan.size() / max_shard_entries));
   std::ranges::stable_partition(order, [&](size_t index) { return plan[index].uses_agents(); });

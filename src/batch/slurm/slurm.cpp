@@ -22,7 +22,7 @@ std::string ask_slurm(const Strings& argv) {
   const Fd out = memory_file("");
   const Fd err = memory_file("");
   Environment environment = inherited_environment();
-  // A person's own defaults for these commands could hide our tasks from them.
+  // The user's environment may set default filters for squeue and scancel, which could hide our tasks from them.
   std::erase_if(environment,
                 [](const auto& variable) { return matches_any({"SQUEUE_*", "SCANCEL_*"}, variable.first); });
   Process process({.argv = argv, .environment = environment, .fds = {{1, out.get()}, {2, err.get()}}});

@@ -17,7 +17,8 @@ void configure(httplib::Server& server, const Listening& listening) {
     const int yes = 1;
     setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
   });
-  // No request's body is read, so none may be taken for a further request.
+  // The body of a request is never read. On a connection that stayed open it would be parsed as the next request, so
+  // each connection serves only one.
   server.set_keep_alive_max_count(1);
   // Browsers open connections that they never use, and stopping waits for them.
   server.set_keep_alive_timeout(1);
@@ -59,7 +60,7 @@ class Accepting {
           server_.listen_after_bind();
           ended_ = true;
         }) {
-    // The library ignores a stop that comes before this.
+    // Wait until the server runs, because the library ignores a stop() that comes earlier.
     while (!server_.is_running() && !ended_) std::this_thread::yield();
   }
   Accepting(const Accepting&) = delete;

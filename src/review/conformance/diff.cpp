@@ -18,7 +18,8 @@ Answer answer_of(const Recorded& verdict) {
   return verdict->starts_with(words::exception) ? Answer::exception : Answer::fail;
 }
 
-/// An exception refuses a kernel, so losing one is losing a refusal.
+/// A gate that throws refuses the kernel, just as one that fails. So going from either to a pass or a skip is a
+/// weakening.
 Shift verdict_shift(Answer before, Answer after) {
   if (before == after) return Shift::other;
   if (after == Answer::exception) return Shift::now_throws;
@@ -28,7 +29,7 @@ Shift verdict_shift(Answer before, Answer after) {
   return after == Answer::pass ? Shift::failure_passes : Shift::failure_skipped;
 }
 
-/// One that cannot be shown to be tighter counts as looser.
+/// A changed threshold counts as loosened, unless both values parse and the new one is tighter.
 Shift threshold_shift(std::string_view before, std::string_view after) {
   for (const std::string_view bound : {words::at_most, words::at_least}) {
     if (!before.starts_with(bound) || !after.starts_with(bound)) continue;
@@ -72,7 +73,7 @@ Shift removal_shift(Section section) {
   return section == Section::routes ? Shift::rerouted : Shift::record_gone;
 }
 
-/// Whether some key starts with the same name as `key`.
+/// Whether any entry has the same first part as `key`, such as cpu/ in cpu/memcpy.
 bool has_owner_of(const Snapshot::Entries& entries, std::string_view key) {
   const std::string_view owner = key.substr(0, key.find('/') + 1);
   const auto next = std::ranges::lower_bound(entries, owner, {}, &Snapshot::Entry::key);
@@ -82,7 +83,7 @@ bool has_owner_of(const Snapshot::Entries& entries, std::string_view key) {
 Shift addition_shift(Section section, const Snapshot::Entry& added, const Snapshot::Entries& before) {
   const Recorded& value = added.value;
   if (section == Section::routes) return Shift::rerouted;
-  // The list of a new target loosens nothing.
+  // A symbol is newly allowed only if its target was there before. A new target's list weakens no old verdict.
   if (section == Section::symbols) return has_owner_of(before, added.key) ? Shift::symbol_allowed : Shift::other;
   if (section == Section::sandbox) return Shift::other;
   if (section != Section::verdicts) return Shift::added;
@@ -90,11 +91,14 @@ Shift addition_shift(Section section, const Snapshot::Entry& added, const Snapsh
   return answer_of(value) == Answer::skip ? Shift::other : Shift::added;
 }
 
+/// Relies on the order of Shift: those that weaken, those that strengthen, and then the rest.
 void file_difference(Diff& diff, const Difference& difference) {
   if (difference.shift < Shift::status_fell) {
     diff.weakened.push_back(difference);
+  } else if (difference.shift < Shift::now_throws) {
+    diff.strengthened.push_back(difference);
   } else {
-    (difference.shift < Shift::now_throws ? diff.strengthened : diff.changed).push_back(difference);
+    diff.changed.push_back(difference);
   }
 }
 

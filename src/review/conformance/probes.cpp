@@ -106,7 +106,7 @@ void probe_routes(const std::string& mode, const Workflow& workflow, SnapshotWri
 }
 
 void probe_sandbox(SnapshotWriter& snapshot) {
-  // The hidden folders lie inside ones that an agent may read, which is where hiding can fail.
+  // The probe puts the hidden folders inside readable ones, as that is the case in which hiding could fail.
   const fs::path workspace = "/usr/local/src/workspace";
   const fs::path scratch = workspace / "scratch";
   const fs::path cache = "/opt/agent/cache";

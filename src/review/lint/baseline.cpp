@@ -11,7 +11,7 @@ namespace opsmith::review {
 
 Baseline::Baseline(const fs::path& file) {
   for (const Document& entry : Document::load(file, "lint-baseline").items()) {
-    // The original has other keys for two of its checks.
+    // The baselines of ascendc-port-orchestrator use other keys for two of the checks, and are read too.
     const Identity key{entry["check"].text(), fs::path(entry["file"].text()).lexically_normal(),
                        entry["mode"].text(entry["literal"].text(entry["plugin"].text())),
                        entry["func"].text(entry["method"].text())};

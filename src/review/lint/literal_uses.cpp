@@ -7,22 +7,16 @@
 #include <optional>
 
 #include "review/lint/token_list.h"
+#include "util/source/name_words.h"
 
 namespace opsmith::review {
 namespace {
 
 void add_words(Strings& words, std::string_view name) {
-  // These say how a value is read, and not what it is.
+  // Words such as c_str are skipped when naming a value: they say how it is read, and not what it is.
   constexpr std::array<std::string_view, 8> plumbing{"c", "str", "data", "text", "get", "at", "std", "string"};
-  std::string spaced;
-  for (size_t i = 0; i < name.size(); ++i) {
-    if (i > 0 && std::isupper(static_cast<unsigned char>(name[i])) != 0 &&
-        std::islower(static_cast<unsigned char>(name[i - 1])) != 0)
-      spaced += '_';
-    spaced += name[i];
-  }
-  for (std::string& word : split(lowercase(spaced), '_')) {
-    if (!word.empty() && std::ranges::count(plumbing, word) == 0) words.push_back(std::move(word));
+  for (const std::string& word : words_of_name(name)) {
+    if (std::ranges::count(plumbing, word) == 0) words.push_back(word);
   }
 }
 

@@ -17,7 +17,7 @@ namespace opsmith {
 namespace {
 
 std::atomic<bool> was_interrupted{false};
-// Only end_halt reads it, so once written it wakes every waiting thread.
+// An eventfd that every wait polls. Waiters never read it (only end_halt does), so one write wakes all of them.
 int interrupt_event = -1;
 
 void note_interrupt(int /*signal*/) { halt_work(); }

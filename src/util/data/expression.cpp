@@ -64,7 +64,7 @@ class ExpressionParser {
     return operation("?", {std::move(test), std::move(yes), conditional()});
   }
 
-  /// Each level takes a dozen frames of the stack.
+  /// Nesting is bounded because each level of it costs about a dozen stack frames.
   Node bracketed() {
     if (++depth_ > Expression::max_depth)
       throw InputError(fmt::format("nested deeper than the limit of {} levels", Expression::max_depth));

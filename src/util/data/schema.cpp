@@ -16,7 +16,8 @@ namespace {
 
 bool allows_type(const Json& schema, const std::string& type) {
   const auto types = schema.find("type");
-  return types == schema.end() || *types == type || (types->is_array() && std::ranges::count(*types, Json(type)) > 0);
+  if (types == schema.end()) return true;
+  return types->is_array() ? std::ranges::count(*types, Json(type)) > 0 : *types == type;
 }
 
 bool has_allowed_type(const Json& value, const Json& schema) {
@@ -112,7 +113,7 @@ class SchemaWalker {
 
   static std::optional<SchemaFault> too_large(const Json& value, const Json& schema, const std::string& pointer) {
     if (value.is_string() && schema.contains("pattern")) {
-      // The validator's regular expressions take stack for each character.
+      // The validator's regular expressions recurse for each character, so a long text would overflow the stack.
       const size_t limit = schema.value("maxLength", size_t{1024});
       if (value.get_ref<const std::string&>().size() <= limit) return std::nullopt;
       return SchemaFault{pointer,

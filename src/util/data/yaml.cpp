@@ -52,7 +52,7 @@ class YamlConverter {
     throw InputError({origin_, node.line}, cause);
   }
 
-  /// Aliases can multiply the size and the depth of what was written.
+  /// Size and depth are bounded again here, as expanding aliases can make a small file into a huge value.
   void count(const YamlNode& node, const std::string& pointer, int depth, size_t values = 1) {
     if (depth > Document::max_depth)
       fail(node, fmt::format("nested deeper than the limit of {} levels", Document::max_depth));

@@ -43,7 +43,8 @@ bool lacks_colon(const std::string& line) {
   return !trim(line).empty() && !matches_any({"[-#]*", "*:", "*:[[:space:]]*"}, std::string(trim(line)));
 }
 
-/// The library takes a quote that is never closed if the file ends with a line break, so it gets a last comment.
+/// yaml-cpp accepts a quote that is never closed, if the file ends with a line break. Appending an empty comment, in
+/// the file's own encoding, makes it report the error.
 std::string with_last_comment(const std::string& text) {
   using namespace std::string_literals;
   if (text.starts_with("\xFF\xFE")) return text + "\n\0#\0"s;
@@ -79,7 +80,8 @@ class YamlReader : YAML::EventHandler {
 
   [[noreturn]] void fail(const std::string& cause) const { throw InputError({origin_, last_.line + 1}, cause); }
 
-  /// Inside brackets the library may read any number of tokens before it gives one event.
+  /// Bounds the text before it is parsed. Inside brackets yaml-cpp may buffer any number of tokens before it gives one
+  /// event, so counting events alone would not bound its memory.
   void require_few_marks() const {
     const auto marks = std::ranges::count_if(text_, [](char c) { return c == ',' || c == '[' || c == '{'; });
     if (std::cmp_greater(marks, Document::max_values))
@@ -128,7 +130,7 @@ class YamlReader : YAML::EventHandler {
                 const std::string& value) override {
     count(mark);
     const bool typed = tag == "?" || matches_any({"tag:yaml.org,2002:@(int|float|bool|null)"}, tag);
-    // Or `when: !done` would lose its condition.
+    // YAML reads `when: !done` as an empty value with the tag !done, which would silently drop the condition.
     if (!typed && tag != "!" && tag != "tag:yaml.org,2002:str")
       fail(fmt::format("YAML reads '{}' as a tag; quote a value that starts with '!'", head(tag, 80)));
     try {
@@ -156,7 +158,7 @@ class YamlReader : YAML::EventHandler {
     last_ = mark;
     if (std::ssize(open_) > Document::max_depth)
       fail(fmt::format("nested deeper than the limit of {} levels", Document::max_depth));
-    // Keys are nodes too.
+    // Twice the limit, as each value in a map comes with a key, which is a node too.
     if (++nodes_ > 2 * Document::max_values)
       fail(fmt::format("holds more than the limit of {} values", Document::max_values));
   }

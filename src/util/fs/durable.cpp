@@ -43,8 +43,10 @@ void save_folder(const fs::path& folder) {
 
 void sync_path(const fs::path& path) {
   const Fd fd(open(path.empty() ? "." : path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (fd && fsync(fd.get()) == 0) return;
   // Some file systems cannot sync a folder, and some folders can be written and not read.
-  if ((!fd || fsync(fd.get()) != 0) && errno != EINVAL && errno != EACCES) throw_errno("write " + path.string());
+  const bool cannot_be_synced = errno == EINVAL || errno == EACCES;
+  if (!cannot_be_synced) throw_errno("write " + path.string());
 }
 
 void sync_tree(const fs::path& root) {

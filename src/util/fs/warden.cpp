@@ -15,7 +15,9 @@
 namespace opsmith::warden {
 namespace {
 
-/// Its arguments are its charges. A process that was just killed may add a last file, hence the second try.
+/// The script keeps what it must clean up in its positional arguments: a line +X adds X, and -X removes it. When its
+/// input closes, because we have exited or been killed, it kills those process groups and removes those folders. A
+/// dying process may still add a file, so a removal that fails is tried once more.
 constexpr const char* warden_script = R"(# opsmith's warden
 cd /
 while IFS= read -r line; do
@@ -42,7 +44,7 @@ class Warden {
   Warden(const Warden&) = delete;
   Warden& operator=(const Warden&) = delete;
 
-  /// Waits, as the first process of a container may not collect an orphan.
+  /// Waits for the warden. Left as an orphan, it would stay a zombie in a container whose first process reaps none.
   ~Warden() {
     shutdown(channel_.get(), SHUT_WR);
     waitpid(pid_, nullptr, 0);
@@ -58,7 +60,8 @@ class Warden {
   }
 
  private:
-  /// Not a Process, which dies with us. It has a session of its own, so a signal to our group spares it.
+  /// The warden must outlive us, so it is no Process, which is killed when we die. Its own session keeps it out of the
+  /// reach of a signal to our group.
   int spawn(int input) {
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);

@@ -21,7 +21,8 @@
 #include "util/fs/warden.h"
 
 #ifdef __SANITIZE_THREAD__
-// It takes every clone() for a fork, so it must not see one that shares memory. This is glibc's other name for it.
+// ThreadSanitizer intercepts clone() and treats it as a fork, which is wrong for a child that shares our memory.
+// __clone is glibc's other name for the same function, and is not intercepted.
 extern "C" decltype(clone) __clone;
 #define clone __clone
 #endif
@@ -73,7 +74,8 @@ std::vector<char*> c_strings(Strings& strings) {
   return pointers;
 }
 
-/// Copies above every number that the child uses, so that placing one cannot overwrite another.
+/// Duplicates the descriptors to numbers above all that the child is to get. Otherwise moving one to its number could
+/// overwrite another that has not been moved yet.
 std::vector<std::pair<int, Fd>> lift_fds(std::map<int, int> fds) {
   const Fd null(open("/dev/null", O_RDWR | O_CLOEXEC));
   for (const int number : {0, 1, 2}) fds.emplace(number, null.get());
@@ -139,7 +141,7 @@ void Process::signal(int number) const {
 
 ExitStatus Process::kill() {
   if (!status_) {
-    // Before reaping, while the group's id cannot belong to anyone else.
+    // Signal the group before reaping its leader. Afterwards the system may give the same id to another group.
     signal(SIGKILL);
     warden::release(std::to_string(pid_));
     int raw = 0;
@@ -174,7 +176,7 @@ RunResult run_command(Command command, const RunOptions& options) {
     wait_for_fds(fds, options.timeout_seconds - ran.seconds());
     const bool read_out = drain(fds[0], result.out);
     const bool read_err = drain(fds[1], result.err);
-    // The child's end decides, not the pipes': a grandchild may hold them open.
+    // Stop when the child exits, and not when the pipes close: a grandchild may hold them open.
     if (fds[2].revents != 0 && !read_out && !read_err) break;
     result.timed_out = ran.seconds() >= options.timeout_seconds;
   }

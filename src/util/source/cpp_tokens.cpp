@@ -106,10 +106,12 @@ class TokenScanner {
     return at;
   }
 
-  /// Wave predates 1'000 and 0x1p-3.
+  /// Wave's lexer is older than digit separators and hexadecimal floats, so 1'000 and 0x1p-3 are joined here.
   size_t number_end(size_t at) const {
     const auto continues = [&] {
-      return text_[at] == '\'' || ((text_[at] == '-' || text_[at] == '+') && std::tolower(text_[at - 1]) == 'p');
+      const bool is_sign = text_[at] == '-' || text_[at] == '+';
+      const bool is_exponents_sign = is_sign && std::tolower(text_[at - 1]) == 'p';
+      return text_[at] == '\'' || is_exponents_sign;
     };
     while (continues() && is_word_byte(text_[at + 1])) at = word_end(at + 1);
     return at;
