@@ -1,4 +1,4 @@
-# `cmake --install`, and the .deb that `cpack` makes of it. Layout.cmake installs each resource, plugin and header.
+# `cmake --install`, and the .deb that `cpack` makes of it. Layout.cmake installs each resource and plugin.
 include(CMakePackageConfigHelpers)
 
 # The first entry serves the build tree and agents' sandboxes, and the second an installation.
@@ -28,8 +28,7 @@ endif()
 set_target_properties(opsmith_sdk PROPERTIES EXPORT_NAME sdk)
 target_compile_features(opsmith_sdk INTERFACE $<INSTALL_INTERFACE:cxx_std_20>)
 install(TARGETS opsmith_sdk EXPORT opsmith-targets DESTINATION lib/opsmith INCLUDES DESTINATION include/opsmith)
-install(FILES src/runner/protocol.h DESTINATION include/opsmith/runner)
-install(FILES src/oracle/question.h DESTINATION include/opsmith/oracle)
+include(cmake/Headers.cmake)
 install(EXPORT opsmith-targets NAMESPACE opsmith:: DESTINATION lib/cmake/opsmith)
 # A plugin's source builds with the release that it asks for and with later ones. Its built library does not carry
 # over: the engine checks that by the stamp in plugin/interface.h.

@@ -53,9 +53,6 @@ function(opsmith_layer name)
   set_target_properties(opsmith_${name} PROPERTIES UNITY_BUILD_MODE GROUP)
   opsmith_use(opsmith_${name} ${layer_USES})
   target_link_libraries(${layer_IN} PRIVATE opsmith_${name})
-  if(layer_IN STREQUAL opsmith_sdk)
-    install(DIRECTORY ${name} DESTINATION include/opsmith FILES_MATCHING PATTERN *.h)
-  endif()
 endfunction()
 
 # A library for dlopen, as lib/opsmith/PLACE/NAME.so, from the sources that follow.

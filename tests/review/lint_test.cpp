@@ -88,6 +88,21 @@ TEST_F(Lint, ChecksOnePluginsFolder) {
   EXPECT_THAT(opsmith({"lint"}).out, HasSubstr("needs the brief absent.md"));
 }
 
+TEST_F(Lint, APluginIncludesOnlyInstalledHeadersAndItsOwn) {
+  write("plugin.yaml", "{kind: mode, name: own, workflow: port.yaml}");
+  write("util/mine.h", "");
+  write("gate.cpp", R"(#include "plugin/plugin.h"
+#include "agent/support/watchdog.h"
+#include "util/base/text.h"
+#include "util/mine.h"
+#include <sys/stat.h>
+#include "agent/program/supervisor.h"
+#include "util/data/yaml_tree.h"
+)");
+  EXPECT_EQ(findings(), (Strings{"LAYER_VIOLATION gate.cpp:6", "LAYER_VIOLATION gate.cpp:7"}));
+  EXPECT_THAT(opsmith({"lint"}).out, HasSubstr("not among the headers that are installed"));
+}
+
 TEST_F(Lint, ScanningNothingIsAnError) {
   write("README.md", "");
   EXPECT_EQ(opsmith({"lint"}).exit, 2);

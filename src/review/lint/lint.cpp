@@ -69,8 +69,9 @@ LintResult lint(const fs::path& root, int max_function_lines) {
     const std::string text = read_file(root / place);
     const SourceFile file{place, cpp_tokens(text)};
     check_function_lengths(file, max_function_lines, result.findings);
-    if (std::ranges::any_of(survey.plugins, [&](const fs::path& plugin) { return is_within(place, plugin); })) {
-      check_plugin_includes(file, result.findings);
+    const auto holds_it = [&](const fs::path& plugin) { return is_within(place, plugin); };
+    if (const auto plugin = std::ranges::find_if(survey.plugins, holds_it); plugin != survey.plugins.end()) {
+      check_plugin_includes(file, {root / *plugin, root / place.parent_path()}, result.findings);
     } else if (is_within(place, core) && !is_sample(place) && !is_within(place, "plugins")) {
       check_literals(file, vocabulary, result.findings);
       check_core_includes(file, place.lexically_relative(core), result.findings);

@@ -7,6 +7,7 @@
 
 #include "review/lint/functions.h"
 #include "review/lint/literal_uses.h"
+#include "util/fs/paths.h"
 
 namespace opsmith::review {
 namespace {
@@ -55,6 +56,20 @@ std::string layer_fault(const std::string& own, const fs::path& header) {
   if (other == ".." || other == "plugins" || other == "tests") return "the core includes nothing from outside itself";
   if (own == runner_layer) return is_layer(other) ? "the runner includes only its protocol" : "";
   return comes_later(other, own) ? fmt::format("{}/ comes after {}/", other, own) : "";
+}
+
+/// The build makes this list, in cmake/Headers.cmake.
+bool is_public_header(const std::string& header) {
+  static const Strings installed = split(read_file(resource_dir() / "public-headers.txt"), '\n');
+  return std::ranges::count(installed, header) > 0;
+}
+
+std::string plugin_include_fault(const std::string& header) {
+  const std::string layer = layer_of(header);
+  if (!is_layer(layer)) return "";
+  if (comes_later(layer, last_plugin_layer))
+    return fmt::format("a plugin sees only the folders up to {}/", last_plugin_layer);
+  return is_public_header(header) ? "" : "it is not among the headers that are installed for plugins";
 }
 
 bool has_word(const LiteralUse& use, std::initializer_list<std::string_view> wanted) {
@@ -129,13 +144,18 @@ void check_core_includes(const SourceFile& file, const fs::path& place, Findings
   }
 }
 
-void check_plugin_includes(const SourceFile& file, Findings& findings) {
+void check_plugin_includes(const SourceFile& file, const std::vector<fs::path>& own_folders, Findings& findings) {
   for (const CppToken& token : file.tokens) {
-    if (token.kind != CppToken::Kind::include || !comes_later(layer_of(token.contents()), last_plugin_layer)) continue;
+    if (token.kind != CppToken::Kind::include) continue;
     const std::string header(token.contents());
+    const auto has_it = [&](const fs::path& folder) {
+      std::error_code unreadable;
+      return fs::exists(folder / header, unreadable);
+    };
+    const std::string fault = plugin_include_fault(header);
+    if (fault.empty() || std::ranges::any_of(own_folders, has_it)) continue;
     findings.push_back(
-        {Check::layer, file.name, token.line, header, "",
-         fmt::format("includes {}: a plugin sees only the folders up to {}/", header, last_plugin_layer)});
+        {Check::layer, file.name, token.line, header, "", fmt::format("includes {}: {}", header, fault)});
   }
 }
 

@@ -27,6 +27,9 @@ void check_literals(const SourceFile& file, const PluginVocabulary& vocabulary, 
 
 /// `place` is the file's path inside the core.
 void check_core_includes(const SourceFile& file, const fs::path& place, Findings& findings);
-void check_plugin_includes(const SourceFile& file, Findings& findings);
+
+/// A plugin may include only those headers of the core that are installed. One that lies under any of `own_folders`
+/// is the plugin's own, whatever its name.
+void check_plugin_includes(const SourceFile& file, const std::vector<fs::path>& own_folders, Findings& findings);
 
 }  // namespace opsmith::review
