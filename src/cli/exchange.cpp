@@ -13,6 +13,8 @@ namespace opsmith::cli {
 namespace {
 
 constexpr double import_seconds = 600;
+constexpr size_t shown_error_bytes = 1500;
+constexpr double bytes_per_mib = 1024 * 1024;
 
 /// Adds to a folder. A file that is there with other contents is someone's work, so nothing is written then.
 void write_new_files(const fs::path& folder, const FileTree& files, const Arguments& arguments) {
@@ -65,7 +67,7 @@ Json ask_importer(const fs::path& model, const Json& request, SandboxKind sandbo
   if (!result.ok() || result.out.empty()) {
     require_sandbox(sandbox);
     throw SurroundingsError(fmt::format("{} ended with {}:\n{}", python_name(), result.status.unwrapped().describe(),
-                                        printable(tail(trim(result.err), 1500))));
+                                        printable(tail(trim(result.err), shown_error_bytes))));
   }
   Json answer = parse_json(result.out, "the importer's answer");
   if (answer.contains("cause")) throw_helper_error(answer, model, "");
@@ -95,7 +97,7 @@ Exit run_import(const Arguments& arguments) {
   const Json answer = ask_importer(model,
                                    {{"name", operator_name(arguments, folder)},
                                     {"settings", arguments.texts("--set")},
-                                    {"fit_bytes", arguments.positive_number("--fit").value_or(0) * 0x1p20},
+                                    {"fit_bytes", arguments.positive_number("--fit").value_or(0) * bytes_per_mib},
                                     {"group", arguments.positive_integer("--group").value_or(0)},
                                     {"training", arguments.has("--train")}},
                                    Json(arguments.choice("--sandbox", {"bubblewrap", "none"})));
@@ -111,7 +113,9 @@ Exit run_import(const Arguments& arguments) {
 }
 
 Exit run_export(const Arguments& arguments) {
-  const Export made = export_workspace(Workspace::open(arguments.text("WS")));
+  const Workspace workspace = Workspace::open(arguments.text("WS"));
+  workspace.require_standing_deliveries();
+  const Export made = export_workspace(workspace);
   const fs::path folder = arguments.text("--out", made.name + "_export");
   write_new_files(folder, made.files, arguments);
   arguments.print(

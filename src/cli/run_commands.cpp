@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "cli/command.h"
 #include "engine/plan.h"
@@ -67,8 +68,20 @@ Exit run_operator(const Arguments& arguments) {
   return Exit::ok;
 }
 
+std::vector<int> abandoned_attempts(const Arguments& arguments) {
+  std::vector<int> attempts;
+  for (const std::string& word : arguments.texts("--abandon")) {
+    const std::optional<int64_t> number = word == Workspace::attempt_name(0) ? 0 : parse_integer(word);
+    if (!number || !std::in_range<int>(*number))
+      throw InputError("--abandon takes the number of an attempt, as `status` shows it, not '" + word + "'");
+    attempts.push_back(static_cast<int>(*number));
+  }
+  return attempts;
+}
+
 Exit resume_workspace(const Arguments& arguments) {
-  return show_summary(arguments, resume_run(arguments.text("WS"), run_settings(arguments)));
+  return show_summary(arguments,
+                      resume_run(arguments.text("WS"), run_settings(arguments), abandoned_attempts(arguments)));
 }
 
 Exit show_workspace(const Arguments& arguments) {
@@ -91,8 +104,7 @@ Exit finalize_workspace(const Arguments& arguments) {
   // The run has not ended: what counts is whether every phase has a kernel to show.
   const bool complete = std::ranges::all_of(summary.phases, [&](const PhaseSummary& phase) {
     if (!phase.best) return phase.status == Standing::pass;
-    const auto best = std::ranges::find(phase.attempts, *phase.best, &AttemptSummary::id);
-    return phase.kernel && (!summary.require_speed || best->score->status == Status::pass);
+    return phase.kernel && (!summary.require_speed || phase.best_score()->status == Status::pass);
   });
   return complete ? Exit::ok : Exit::refused;
 }
@@ -117,7 +129,10 @@ std::vector<Command> run_commands() {
                           {"--plan", "", "Show what would run, and change nothing", flag}}),
        run_operator},
       {"resume", "Go on with a run that was interrupted, is waiting, or gets a larger budget",
-       "opsmith resume opsmith-runs/rmsnorm-cpu --max-spawns 20", with_run_settings({workspace}), resume_workspace},
+       "opsmith resume opsmith-runs/rmsnorm-cpu --max-spawns 20",
+       with_run_settings(
+           {workspace, {"--abandon", "ATTEMPT", "Refuse, unmeasured, an attempt that always wedges the device", many}}),
+       resume_workspace},
       {"status",
        "Show a run's attempts, its state and what it has spent",
        "opsmith status opsmith-runs/rmsnorm-cpu",

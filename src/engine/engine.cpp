@@ -39,7 +39,7 @@ std::set<Direction> prepare_references(const Plan& plan, const std::string& seed
       request.task = Task::prepare;
       host.measure(job, request);
     } catch (SurroundingsError& error) {
-      error.add_context("preparing. Nothing is lost; to go on, give the same command again");
+      error.add_advice("preparing. Nothing is lost; to go on, give the same command again");
       throw;
     }
   }
@@ -86,7 +86,7 @@ void note_pause(Recorder& recorder, Error& cause) {
   } catch (const Error& error) {
     log::warn("{}", error.what());  // the first failure is the one to report
   }
-  cause.add_context("running. Nothing is lost; to go on: opsmith resume " + shell_word(workspace.root));
+  cause.add_advice("running. Nothing is lost; to go on: opsmith resume " + shell_word(workspace.root));
 }
 
 Summary work_on(Workspace workspace, const std::set<Direction>& prepared, RunHost& host) {
@@ -116,6 +116,14 @@ Summary work_on(Workspace workspace, const std::set<Direction>& prepared, RunHos
     throw error;
   }
   return summarize(current, false);
+}
+
+Workspace abandon_attempts(Workspace workspace, const std::vector<int>& attempts) {
+  if (workspace.history.phases.empty()) throw InputError("--abandon: this run has no attempt yet");
+  Recorder recorder(std::move(workspace));
+  const Phase phase(recorder, recorder.workspace().history.phases.back().number);
+  for (const int id : attempts) abandon_attempt(phase, id);
+  return recorder.workspace();
 }
 
 /// The lock comes first, or the history could be stale by the time it is used.
@@ -151,9 +159,10 @@ Summary start_run(const RunRequest& request, RunHost& host) {
   return work_on(std::move(plan.workspace), prepared, host);
 }
 
-Summary resume_run(const fs::path& workspace, const Amendments& changes) {
+Summary resume_run(const fs::path& workspace, const Amendments& changes, const std::vector<int>& abandoned) {
   auto [lock, opened] = open_locked(workspace, changes);
   if (has_work_left(opened)) require_surroundings(opened.job);
+  if (!abandoned.empty()) opened = abandon_attempts(std::move(opened), abandoned);
   write_json(opened.job_file(), opened.job);
   return work_on(std::move(opened), {}, lone_host());
 }

@@ -40,8 +40,9 @@ struct RunRequest {
 /// Starts a run. Given a workspace of the same job it resumes, and adds the modes that are new.
 Summary start_run(const RunRequest& request, RunHost& host = lone_host());
 
-/// Goes on from the journal. A finished run is only judged again.
-Summary resume_run(const fs::path& workspace, const Amendments& changes);
+/// Goes on from the journal. A finished run is only judged again. The attempts in `abandoned`, which the latest phase
+/// is about to measure, are refused instead: the way past a kernel that wedges the device.
+Summary resume_run(const fs::path& workspace, const Amendments& changes, const std::vector<int>& abandoned = {});
 
 /// Records the answer to the open question, which applies once. The next agent's brief has the note.
 void decide_run(const fs::path& workspace, const std::string& choice, const std::string& note);

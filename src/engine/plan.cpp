@@ -90,8 +90,7 @@ Strings modes_to_add(const Workspace& workspace, const RunRequest& request, cons
       return {};
     if (wanted != had && list_starts_with(wanted, had)) return {wanted.begin() + std::ssize(had), wanted.end()};
   }
-  const Standing standing = summarize(workspace, false).status;
-  if (standing != Standing::pass && standing != Standing::below_threshold) {
+  if (!is_accepted(summarize(workspace, false).status)) {
     throw InputError({workspace.root},
                      fmt::format("holds a run of {} that is not accepted yet, so no phase can follow it. Resume that, "
                                  "or name another --workspace",

@@ -10,6 +10,7 @@
 #include "evidence/verification.h"
 #include "util/fs/file_tree.h"
 #include "util/proc/sandbox.h"
+#include "workflow/usage.h"
 
 namespace opsmith {
 
@@ -18,17 +19,6 @@ using BackendOptions = std::map<std::string, std::string>;
 
 /// Asks the engine for a quick verdict on a kernel. It may be called from any thread.
 using CheckKernel = std::function<Verification(const FileTree& kernel)>;
-
-struct Usage {
-  int64_t input_tokens = 0;  ///< the cached ones among them
-  int64_t output_tokens = 0;
-  double dollars = 0;
-  int64_t cached_tokens = 0;
-
-  Usage& operator+=(const Usage& more);
-  bool operator==(const Usage&) const = default;
-};
-OPSMITH_DECLARE_JSON(Usage);
 
 /// In seconds. The first three count only the agent's own time, and not its waits for a check.
 struct TurnLimits {

@@ -127,7 +127,7 @@ class RunReader {
           [&] { detail.verification = abridged(read_verification(confined_.inside(folder / stored::verification))); });
     }
     if (!attempt.has_kernel() || workspace_.job.phases[phase - 1].study) return detail;
-    if (attempt.score && left_.evidence_files > 0) {
+    if (attempt.score && left_.evidence_files > 0 && !attempt.score->evidence_sha256.empty()) {
       --left_.evidence_files;
       noting_faults(
           [&] { detail.observed = observations_of(read_evidence(confined_.inside(folder / stored::evidence))); });

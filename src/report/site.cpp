@@ -122,7 +122,7 @@ batch::OpRow Site::row_of(const Index::Place& place) const {
     known_[place.folder] = {std::move(stamp), row};
     return row;
   } catch (const std::exception& error) {
-    return {.status = batch::Outcome::error, .reason = place.confined.without_place(error.what())};
+    return {.status = Standing::error, .reason = place.confined.without_place(error.what())};
   }
 }
 

@@ -6,17 +6,9 @@
 
 #include "evidence/verification.h"
 #include "workflow/facts.h"
+#include "workflow/usage.h"
 
 namespace opsmith {
-
-/// What an agent's turn used.
-struct Cost {
-  int64_t input_tokens = 0;
-  int64_t output_tokens = 0;
-  double dollars = 0;
-  double seconds = 0;
-};
-OPSMITH_DECLARE_JSON(Cost);
 
 /// An attempt as it was handed out.
 struct Assignment {
@@ -54,8 +46,13 @@ struct Score {
   std::string evidence_sha256;
 
   bool correct() const { return status == Status::pass || status == Status::below_threshold; }
+  /// Whether the machine may be to blame, and not the kernel: a build ran out of time, or a gate threw.
+  /// Such a verdict refuses its attempt, and says nothing of the same source at another time.
+  bool is_inconclusive() const;
 };
 OPSMITH_DECLARE_JSON(Score);
+
+Score score_of(const Verification& verification);
 
 /// One line of state_transitions.jsonl. Unless it changes the state, both states name the current one.
 struct Event {
@@ -73,13 +70,17 @@ struct Event {
     asked,
     decided,
     delivered,
-    withheld,  ///< finalize refused what was delivered, or was about to be
+    withheld,    ///< finalize refused what was delivered, or was about to be
+    reverified,  ///< the best kernel was measured afresh after its run had ended
     archived,
     phase_ended,
     reopened,  ///< a larger budget takes the phase back to the state that the old one stopped
     paused,
     resumed,
   };
+
+  /// Format 2 added `reverified`. A line has the lowest format that knows its kind.
+  static constexpr int newest_format = 2;
 
   int format = 1;
   std::string ts;
@@ -101,6 +102,7 @@ struct Event {
   std::optional<Strings> choices;  ///< asked
   std::optional<std::string> choice;
   std::optional<std::string> commit;  ///< archived
+  std::optional<std::string> folder;  ///< archived: where in the archive
   std::optional<bool> accepted;       ///< phase_ended
 };
 OPSMITH_DECLARE_JSON(Event::Kind);

@@ -2,13 +2,12 @@
 
 #include <algorithm>
 
-#include "util/data/json.h"
-
 namespace opsmith {
 
-OPSMITH_DEFINE_JSON(Spend, spawns, dollars, hours, input_tokens, output_tokens)
-
 namespace {
+
+/// Far above any real turn, and low enough that no sum of them overflows.
+constexpr int64_t max_tokens_of_a_turn = int64_t{1} << 48U;
 
 void require_event(bool holds) {
   if (!holds) throw InputError("this event does not follow from those before it");
@@ -76,21 +75,39 @@ void promote_attempt(PhaseHistory& phase, const Event& event) {
   require_event(attempt.correct());
   attempt.promoted = true;
   phase.best = attempt.id;
+  phase.reverification.reset();
+}
+
+void score_attempt(PhaseHistory& phase, const Event& event) {
+  Attempt& attempt = attempt_of(phase, event);
+  require_event(event.score && attempt.submission && !attempt.promoted);
+  attempt.score = event.score;
+  phase.note.clear();
+}
+
+void deliver_attempt(PhaseHistory& phase, const Event& event) {
+  const Attempt& attempt = attempt_of(phase, event);
+  require_event(attempt.promoted && !phase.is_revoked());
+  phase.delivered = phase.written = attempt.id;
+  phase.withheld.clear();
 }
 
 void charge(const Cost& cost, Cost& attempt, Spend& spend) {
   for (const int64_t tokens : {cost.input_tokens, cost.output_tokens})
-    require_event(tokens >= 0 && tokens < int64_t{1} << 48U);
-  attempt.input_tokens += cost.input_tokens;
-  attempt.output_tokens += cost.output_tokens;
-  attempt.dollars += cost.dollars;
+    require_event(tokens >= 0 && tokens < max_tokens_of_a_turn);
+  attempt += cost;
   attempt.seconds += cost.seconds;
-  spend.input_tokens += cost.input_tokens;
-  spend.output_tokens += cost.output_tokens;
-  spend.dollars += cost.dollars;
+  spend += cost;
 }
 
 }  // namespace
+
+void PhaseHistory::reverify(Reverification latest, const std::string& why) {
+  reverification = std::move(latest);
+  if (!is_revoked()) return;
+  delivered.reset();
+  withheld = why;
+}
 
 void History::apply(const Event& event) {
   using enum Event::Kind;
@@ -100,7 +117,7 @@ void History::apply(const Event& event) {
   }
   require_event(event.phase >= 1 && event.phase <= std::ssize(phases));
   PhaseHistory& phase = phases[event.phase - 1];
-  spend.hours = std::max(spend.hours, event.elapsed / 3600);
+  spend.hours = std::max(spend.hours, event.elapsed / seconds_per_hour);
   if (event.cost) charge(*event.cost, attempt_of(phase, event).cost, spend);
   if (event.score) revealed_cases = std::max(revealed_cases, event.score->revealed_cases);
   this->paused = event.event == Event::Kind::paused ? event.why : "";
@@ -114,27 +131,26 @@ void History::apply(const Event& event) {
     case agent_finished: finish_turn(phase, event, spend); break;
     case attempt_withdrawn: withdraw_attempt(phase, event); break;
     case over_budget: current_round(phase).over_budget = true; break;
-    case measured:
-      require_event(event.score && attempt_of(phase, event).submission && !attempt_of(phase, event).promoted);
-      attempt_of(phase, event).score = event.score;
-      phase.note.clear();
-      break;
+    case measured: score_attempt(phase, event); break;
     case promoted: promote_attempt(phase, event); break;
     case decided:
       phase.question.reset();
       phase.choice = event.choice.value_or("");
       phase.note = event.why;
       break;
-    case delivered:
-      require_event(attempt_of(phase, event).promoted);
-      phase.delivered = phase.written = attempt_of(phase, event).id;
-      phase.withheld.clear();
-      break;
+    case delivered: deliver_attempt(phase, event); break;
     case withheld:
       phase.delivered.reset();
       phase.withheld = event.why;
       break;
-    case archived: phase.archive_commit = event.commit.value_or(""); break;
+    case reverified:
+      require_event(event.score && phase.best && phase.best == event.attempt);
+      phase.reverify({++phase.reverifications, *event.score}, event.why);
+      break;
+    case archived:
+      phase.archive_commit = event.commit.value_or("");
+      phase.archive_folder = event.folder.value_or("");
+      break;
     case phase_ended: phase.accepted = event.accepted.value_or(false); break;
     case reopened: reopen_phase(phase, event); break;
     case Event::Kind::paused:

@@ -42,6 +42,12 @@ struct Question {
   Strings choices;  ///< empty: the person edits a kernel, and resumes
 };
 
+/// The latest verdict on a phase's best kernel from after the run. It overrules the attempt's own.
+struct Reverification {
+  int number = 0;  ///< counts from 1 in each phase; 0 is one that release 0.1 kept outside the journal
+  Score score;
+};
+
 struct PhaseHistory {
   int number = 0;  ///< from 1
   std::string state;
@@ -50,9 +56,12 @@ struct PhaseHistory {
   std::vector<Round> rounds;
   std::optional<int> best;
   std::optional<int> written;    ///< the attempt that was last copied into the phase's folder
-  std::optional<int> delivered;  ///< the same, unless finalize has refused it since
-  std::string withheld;          ///< why it did
+  std::optional<int> delivered;  ///< the same, unless it has been refused since
+  std::string withheld;          ///< why it was
+  std::optional<Reverification> reverification;
+  int reverifications = 0;  ///< of this kernel and of earlier best ones
   std::string archive_commit;
+  std::string archive_folder;
   std::optional<Question> question;
   std::string choice;  ///< the answer, until the state that asked is left
   std::string note;    ///< what the person added, until an agent has been told
@@ -61,21 +70,20 @@ struct PhaseHistory {
   std::optional<bool> accepted;  ///< none until the phase has ended
 
   const Attempt* best_attempt() const { return best ? &attempts.at(*best) : nullptr; }
+  /// The latest verdict on the best kernel, which must exist.
+  const Score& best_score() const { return reverification ? reverification->score : *best_attempt()->score; }
+  /// Whether the best kernel has failed its latest re-verification. Only one that passes can undo that.
+  bool is_revoked() const { return reverification && !reverification->score.correct(); }
+  /// The attempts that agents were given last.
+  std::vector<int> latest_round() const { return rounds.empty() ? std::vector<int>{} : rounds.back().attempts; }
   /// The attempt that speaks for a round: the promoted one, else a new and correct one, else a new one.
   const Attempt* leader(const Round& round) const;
   /// Every fact but those about the operator.
   Facts facts() const;
-};
 
-/// For the workspace's whole life.
-struct Spend {
-  int spawns = 0;
-  double dollars = 0;
-  double hours = 0;  ///< that engines have worked; waiting for a person is not counted
-  int64_t input_tokens = 0;
-  int64_t output_tokens = 0;
+  /// One that fails takes the delivery back, for the reason `why`.
+  void reverify(Reverification latest, const std::string& why);
 };
-OPSMITH_DECLARE_JSON(Spend);
 
 struct History {
   std::vector<PhaseHistory> phases;  ///< those that have started

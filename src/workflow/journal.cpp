@@ -16,25 +16,35 @@ namespace {
 /// cut may also leave zeros in it.
 std::string whole_lines(const fs::path& file) {
   std::string text = fs::exists(file) ? read_file(file) : "";
-  const size_t last =
-      std::string_view(text).substr(0, std::max<size_t>(text.size(), 1) - 1).rfind('\n') + 1;  // 0 if there is none
-  const std::string_view line = std::string_view(text).substr(last);
-  if (line.find('\0') != std::string_view::npos || (!line.ends_with('\n') && !Json::accept(line))) text.resize(last);
+  if (text.empty()) return text;
+  const size_t break_before = std::string_view(text).substr(0, text.size() - 1).rfind('\n');
+  const size_t last_start = break_before == std::string_view::npos ? 0 : break_before + 1;
+  const std::string_view last = std::string_view(text).substr(last_start);
+  const bool has_zeros = last.find('\0') != std::string_view::npos;
+  const bool is_cut_short = !last.ends_with('\n') && !Json::accept(last);
+  if (has_zeros || is_cut_short) text.resize(last_start);
   return text;
 }
 
+Event parse_event(const std::string& line) {
+  const Json json = parse_json(line, "the event");
+  require_format(json, Event::newest_format, "the event");
+  return json_as<Event>(json, "the event");
+}
+
 }  // namespace
+
+Event as_journalled(Event event) {
+  if (event.event == Event::Kind::reverified) event.format = 2;
+  return parse_event(dump_json(event));
+}
 
 void read_journal(const fs::path& file, const std::function<void(const Event&)>& visit) {
   int number = 0;
   for (const std::string& line : split(whole_lines(file), '\n')) {
     ++number;
     if (trim(line).empty()) continue;
-    blaming({file, number}, [&] {
-      const Json json = parse_json(line, "the event");
-      require_format(json, 1, "the event");
-      visit(json_as<Event>(json, "the event"));
-    });
+    blaming({file, number}, [&] { visit(parse_event(line)); });
   }
 }
 

@@ -11,6 +11,10 @@ namespace opsmith {
 /// short is left out; any other bad line, or an event that `visit` refuses, is an InputError at that line.
 void read_journal(const fs::path& file, const std::function<void(const Event&)>& visit);
 
+/// The event with its format set, as a reader of the journal would get it back. One that could not be read, as with a
+/// cost that is not a number, is an InputError.
+Event as_journalled(Event event);
+
 /// Appends to a journal. The caller holds the workspace's lock, and makes one call at a time.
 class JournalWriter {
  public:

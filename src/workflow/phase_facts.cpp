@@ -50,7 +50,9 @@ int count_repeats(const PhaseHistory& phase, const Attempt& latest) {
 void add_round_facts(const PhaseHistory& phase, const Round& round, Facts& facts) {
   const Attempt* leader = phase.leader(round);
   if (leader == nullptr) {
-    facts["turn.outcome"] = round.over_budget ? "over_budget" : round.slots > 0 ? "exhausted" : "none";
+    const bool all_were_withdrawn = round.slots > 0;
+    facts["turn.outcome"] = all_were_withdrawn ? "exhausted" : "none";
+    if (round.over_budget) facts["turn.outcome"] = "over_budget";
     return;
   }
   if (leader->submission) {
@@ -105,7 +107,7 @@ Facts PhaseHistory::facts() const {
   const std::vector<const Round*> worked = agents_rounds(*this);
   if (!rounds.empty()) add_round_facts(*this, rounds.back(), facts);
   if (!worked.empty()) facts["handoff.status"] = joint_handoff(*this, *worked.front());
-  if (best) add_best_facts(*this, *best_attempt()->score, facts);
+  if (best) add_best_facts(*this, best_score(), facts);
   add_counts(*this, worked, facts);
   for (const auto& [name, count] : visits) facts[std::string(visit_facts) + name] = count;
   facts[std::string(choice_fact)] = choice;

@@ -12,7 +12,6 @@
 namespace opsmith::test {
 namespace {
 
-using batch::Outcome;
 using batch::Step;
 using ::testing::ElementsAre;
 using ::testing::UnorderedElementsAre;
@@ -163,7 +162,7 @@ TEST_F(NightsTest, TheBudgetGoesByPriorityAndLastsOverARestart) {
   EXPECT_EQ(run_batch().exit, 3);
   EXPECT_EQ(run_batch().exit, 3);
   EXPECT_THAT(calls(), ElementsAre("a", "b"));
-  EXPECT_EQ(row("c").status, Outcome::not_started);
+  EXPECT_EQ(row("c").status, Standing::not_started);
   EXPECT_THAT(summary().stop, HasSubstr("budget in dollars is spent"));
   EXPECT_EQ(row("a").step, Step::run);
 
@@ -210,15 +209,15 @@ TEST_F(NightsTest, ALiveBatchKeepsItsSummaryCurrentRefusesASecondAndStopsOnCtrlC
     std::array<char, 65536> bytes{};
     shown.append(bytes.data(), std::max<ssize_t>(read(terminal.get(), bytes.data(), bytes.size()), 0));
     return calls().size() == 2 && matches_any({"*quick: PASS*] 1/3 *about * left*slow *1-port: write*"}, shown) &&
-           row("slow").status == Outcome::running;
+           row("slow").status == Standing::running;
   })) << shown;
   EXPECT_TRUE(summary().running && summary().seconds_left);
   EXPECT_THAT(run_batch().err, HasSubstr("in use by another opsmith"));
 
   dispatcher.signal(SIGINT);
   EXPECT_EQ(dispatcher.wait(60).value().code, 3);
-  EXPECT_EQ(row("slow").status, Outcome::interrupted);
-  EXPECT_EQ(row("last").status, Outcome::not_started);
+  EXPECT_EQ(row("slow").status, Standing::interrupted);
+  EXPECT_EQ(row("last").status, Standing::not_started);
   EXPECT_THAT(text("out/summary.md"), HasSubstr("the same command goes on"));
   write("go", "");
   EXPECT_EQ(run_batch().exit, 0);

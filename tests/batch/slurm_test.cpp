@@ -52,7 +52,7 @@ TEST_F(SlurmTest, EachTaskTakesADeviceAndARequeuedOneResumes) {
       "jobs: 2\nslurm: {tasks: 2, gres: 'npu:1'}");
   const auto dispatcher = start_on_slurm();
   ASSERT_TRUE(eventually([&] {
-    return calls().size() == 3 && row("done").passed && row("cut").status == batch::Outcome::running;
+    return calls().size() == 3 && row("done").passed && row("cut").status == Standing::running;
   })) << text("batch.log");
   EXPECT_THAT(queue("%N %b"),
               UnorderedElementsAre(::testing::MatchesRegex("node1 .*npu:1"), ::testing::MatchesRegex("node2 .*npu:1")));

@@ -10,11 +10,10 @@ namespace opsmith::test {
 namespace {
 
 using batch::OpRow;
-using batch::Outcome;
 
 OpRow passing_row() {
   return {.name = "a",
-          .status = Outcome::pass,
+          .status = Standing::pass,
           .workspace = "1",
           .passed = true,
           .us = 100,
@@ -34,11 +33,11 @@ std::string regressions_after(const std::function<void(OpRow&)>& change, const O
 }
 
 TEST(Regressions, AWorseVerdictCountsAndAMissingOneDoesNot) {
-  const auto becomes = [](Outcome status) { return [status](OpRow& row) { row.status = status; }; };
-  EXPECT_EQ(regressions_after(becomes(Outcome::fail)), "verdict PASS to FAIL");
-  EXPECT_EQ(regressions_after(becomes(Outcome::below_threshold)), "verdict PASS to BELOW_THRESHOLD");
-  EXPECT_EQ(regressions_after(becomes(Outcome::interrupted)), "");
-  EXPECT_EQ(regressions_after(becomes(Outcome::error), {.status = Outcome::fail}), "");
+  const auto becomes = [](Standing status) { return [status](OpRow& row) { row.status = status; }; };
+  EXPECT_EQ(regressions_after(becomes(Standing::fail)), "verdict PASS to FAIL");
+  EXPECT_EQ(regressions_after(becomes(Standing::below_threshold)), "verdict PASS to BELOW_THRESHOLD");
+  EXPECT_EQ(regressions_after(becomes(Standing::interrupted)), "");
+  EXPECT_EQ(regressions_after(becomes(Standing::error), {.status = Standing::fail}), "");
 }
 
 TEST(Regressions, TimesCompareOnlyOnLikeHardwareAndCases) {
@@ -64,7 +63,7 @@ TEST(Regressions, CostsCompareBetweenTwoRuns) {
 
 batch::BatchSummary summary_with_words(const std::string& words) {
   batch::BatchSummary summary{.name = words, .night = 2, .stop = words, .lanes = {{words, words}}};
-  for (const Outcome status : {Outcome::fail, Outcome::error, Outcome::waiting, Outcome::interrupted})
+  for (const Standing status : {Standing::fail, Standing::error, Standing::waiting, Standing::interrupted})
     summary.ops.push_back(
         {.name = words, .status = status, .workspace = words, .modes = {words}, .target = words, .reason = words});
   summary.ops.push_back(passing_row());
@@ -99,7 +98,7 @@ TEST(Summaries, MarkdownLeadsWithRegressionsAndKeepsAnyWordsAsText) {
 
 TEST(LiveTable, FitsTheTerminalAndShowsTheEstimate) {
   batch::BatchSummary summary{.name = "n", .seconds_left = 185, .ops = std::vector(10, passing_row())};
-  summary.ops.resize(40, {.name = "b", .status = Outcome::running, .reason = "\033[2J" + std::string(200, 'x')});
+  summary.ops.resize(40, {.name = "b", .status = Standing::running, .reason = "\033[2J" + std::string(200, 'x')});
   summary.totals = batch::count(summary.ops);
   const std::string table = batch::live_table(summary, 80, 20);
   EXPECT_THAT(table, HasSubstr("[######                  ] 10/40"));

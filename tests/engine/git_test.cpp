@@ -9,7 +9,8 @@ namespace {
 class ArchiveRepository : public RunTest {
  protected:
   std::string commit(const std::string& folder, const FileTree& files) const {
-    return opsmith::git().commit_folder(path("repo"), folder, files, "archive " + folder);
+    return opsmith::git().commit_folder(
+        path("repo"), [&](const Git::CommittedFile& /*committed*/) { return folder; }, files, "archive " + folder);
   }
 };
 

@@ -47,7 +47,7 @@ TEST_F(JournalTest, DamageBeforeTheEndIsRefusedAtItsLine) {
 }
 
 TEST_F(JournalTest, ANewerFormatIsRefused) {
-  write("journal", whole + "{\"format\": 2}\n");
+  write("journal", whole + "{\"format\": 3}\n");
   EXPECT_THAT(input_error([&] { states(); }), ::testing::AllOf(HasSubstr("journal:3"), HasSubstr("format")));
 }
 

@@ -47,7 +47,7 @@ Event any_event() {
               .attempt = any_between(0, 2),
               .assignment = Assignment{"worker"}};
   if (any_flag()) event.submission = Submission{.source_sha256 = "hash"};
-  if (any_flag()) event.cost = Cost{.output_tokens = any_between(0, 1000), .dollars = any_magnitude(-8, 3)};
+  if (any_flag()) event.cost = Cost{{.output_tokens = any_between(0, 1000), .dollars = any_magnitude(-8, 3)}};
   if (any_flag()) event.score = Score{.status = any_flag() ? Status::pass : Status::fail};
   return event;
 }

@@ -41,7 +41,7 @@ std::string lane_line(const BatchSummary& summary) {
 std::string running_table(const BatchSummary& summary, size_t most) {
   std::vector<Strings> table{{"operator", "for", "turns", "cost", "best", "now"}};
   for (const OpRow& op : summary.ops) {
-    if (op.status != Outcome::running) continue;
+    if (op.status != Standing::running) continue;
     table.push_back({op.name, format_duration(op.seconds), std::to_string(op.spawns), dollars_text(op.dollars),
                      op.us ? format_microseconds(*op.us) : "", one_line(op.reason)});
   }
@@ -84,9 +84,9 @@ std::string Display::news(const BatchSummary& summary) {
   for (const OpRow& op : summary.ops) {
     const auto [last, is_first] = last_.emplace(op.name, op.status);
     const bool has_moved = std::exchange(last->second, op.status) != op.status;
-    const bool starts_in_error = is_first && op.status == Outcome::error;
+    const bool starts_in_error = is_first && op.status == Standing::error;
     const bool is_news = has_moved || starts_in_error;
-    if (!is_news || op.status == Outcome::running) continue;
+    if (!is_news || op.status == Standing::running) continue;
     const std::string detail = op.passed && op.us ? format_microseconds(*op.us) : one_line(head(op.reason, 200));
     text += fmt::format("{}: {}{}{}\n", op.name, enum_name(op.status), detail.empty() ? "" : ", ", detail);
   }

@@ -26,7 +26,7 @@ class Display {
 
   bool is_shown_;
   bool is_live_;
-  std::map<std::string, Outcome> last_;
+  std::map<std::string, Standing> last_;
 };
 
 }  // namespace opsmith::batch

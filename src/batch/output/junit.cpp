@@ -15,8 +15,8 @@ std::string xml_text(const std::string& text) { return escape_markup(one_line(te
 /// Empty for one that passed.
 std::string junit_element(const OpRow& op) {
   if (op.passed) return "";
-  if (op.status == Outcome::not_started || op.status == Outcome::waiting) return "skipped";
-  return op.status == Outcome::fail || op.status == Outcome::below_threshold ? "failure" : "error";
+  if (op.status == Standing::not_started || op.status == Standing::waiting) return "skipped";
+  return op.status == Standing::fail || op.status == Standing::below_threshold ? "failure" : "error";
 }
 
 std::string junit_case(const OpRow& op) {

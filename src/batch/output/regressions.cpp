@@ -13,11 +13,11 @@ namespace {
 constexpr double least_dollars_to_tell = 0.05;
 
 /// FAIL and ERROR are equally bad.
-Outcome badness(const OpRow& row) { return std::min(row.status, Outcome::fail); }
+Standing badness(const OpRow& row) { return std::min(row.status, Standing::fail); }
 
 bool is_slower(const OpRow& old, const OpRow& row, double tolerance) {
   const bool is_like = old.hardware == row.hardware && old.cases == row.cases && old.target == row.target;
-  const bool are_correct = badness(old) != Outcome::fail && badness(row) != Outcome::fail;
+  const bool are_correct = badness(old) != Standing::fail && badness(row) != Standing::fail;
   return is_like && are_correct && old.us && row.us && *row.us > *old.us * (1 + tolerance);
 }
 

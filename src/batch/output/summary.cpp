@@ -6,8 +6,6 @@
 
 namespace opsmith::batch {
 
-OPSMITH_DEFINE_JSON_ENUM(Outcome, "NOT_STARTED", "RUNNING", "INTERRUPTED", "WAITING", "PASS", "BELOW_THRESHOLD", "FAIL",
-                         "ERROR")
 OPSMITH_DEFINE_JSON_ENUM(Step, "run", "resume", "reverify", "keep")
 OPSMITH_DEFINE_JSON_ENUM(Regression::Kind, "verdict", "speed", "cost")
 OPSMITH_DEFINE_JSON(OpRow, name, status, workspace, modes, target, reason, step, step_why, passed, us, ratio,
@@ -53,7 +51,7 @@ void mark_killed(BatchSummary& summary) {
   summary.stop = "the dispatcher was killed";
   summary.seconds_left.reset();
   for (OpRow& op : summary.ops) {
-    if (op.status == Outcome::running) op.status = Outcome::interrupted;
+    if (op.status == Standing::running) op.status = Standing::interrupted;
   }
   summary.totals.unfinished += std::exchange(summary.totals.running, 0);
 }
@@ -63,10 +61,10 @@ Totals count(const std::vector<OpRow>& ops) {
   for (const OpRow& op : ops) {
     totals.dollars += op.dollars_tonight;
     switch (op.status) {
-      case Outcome::not_started:
-      case Outcome::interrupted: ++totals.unfinished; break;
-      case Outcome::running: ++totals.running; break;
-      case Outcome::waiting: ++totals.waiting; break;
+      case Standing::not_started:
+      case Standing::interrupted: ++totals.unfinished; break;
+      case Standing::running: ++totals.running; break;
+      case Standing::waiting: ++totals.waiting; break;
       default: ++(op.passed ? totals.passed : totals.failed);
     }
   }

@@ -6,16 +6,13 @@
 #include <string>
 #include <vector>
 
+#include "engine/workspace/standing.h"
 #include "util/base/error.h"
 #include "util/base/text.h"
 #include "util/data/json_fwd.h"
 #include "util/fs/files.h"
 
 namespace opsmith::batch {
-
-/// As a run's Standing. `error`: the operator's own files kept it from being judged.
-enum class Outcome { not_started, running, interrupted, waiting, pass, below_threshold, fail, error };
-OPSMITH_DECLARE_JSON(Outcome);
 
 /// What tonight does for an operator. `run` starts a workspace, and `keep` does nothing.
 enum class Step { run, resume, reverify, keep };
@@ -24,7 +21,7 @@ OPSMITH_DECLARE_JSON(Step);
 /// One operator of the batch. Its speeds are those of the last phase that has a kernel.
 struct OpRow {
   std::string name;
-  Outcome status = Outcome::not_started;
+  Standing status = Standing::not_started;
   std::string workspace;  ///< relative to DIR; it may not exist yet
   Strings modes;
   std::string target;
@@ -42,8 +39,8 @@ struct OpRow {
   double seconds = 0;
   double dollars_tonight = 0;
 
-  bool is_judged() const { return status >= Outcome::pass; }
-  bool is_unfinished() const { return status == Outcome::not_started || status == Outcome::interrupted; }
+  bool is_judged() const { return status >= Standing::pass; }
+  bool is_unfinished() const { return status == Standing::not_started || status == Standing::interrupted; }
 };
 OPSMITH_DECLARE_JSON(OpRow);
 

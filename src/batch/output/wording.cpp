@@ -58,7 +58,7 @@ std::vector<Strings> regression_table(const BatchSummary& summary) {
 std::vector<Strings> trouble_table(const BatchSummary& summary) {
   std::vector<Strings> table{{"operator", "status", "workspace", "why"}};
   for (const OpRow& op : summary.ops) {
-    if (!op.passed && op.status != Outcome::not_started)
+    if (!op.passed && op.status != Standing::not_started)
       table.push_back({op.name, enum_name(op.status), op.workspace, op.reason});
   }
   return on_single_lines(table);
@@ -98,7 +98,7 @@ std::string describe(const BatchSummary& summary, const fs::path& dir) {
 std::string describe_plan(const BatchSummary& plan) {
   std::vector<Strings> table{{"operator", "modes", "target", "step", "why"}};
   for (const OpRow& op : plan.ops) {
-    const bool is_faulty = op.status == Outcome::error;
+    const bool is_faulty = op.status == Standing::error;
     table.push_back({op.name, join(op.modes, ","), op.target, is_faulty ? enum_name(op.status) : enum_name(op.step),
                      is_faulty ? op.reason : op.step_why});
   }

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "engine/steps/search.h"
 #include "util/base/hash.h"
 #include "util/data/json.h"
 #include "workflow/journal.h"
@@ -13,16 +12,18 @@ namespace opsmith::batch {
 namespace {
 
 constexpr size_t max_reason_bytes = 1500;
+constexpr size_t cases_hash_digits = 12;
 
-void set_status(OpRow& row, Outcome status, bool require_speed) {
+void set_status(OpRow& row, Standing status, bool require_speed) {
   row.status = status;
-  row.passed = status == Outcome::pass || (status == Outcome::below_threshold && !require_speed);
+  row.passed = status == Standing::pass || (status == Standing::below_threshold && !require_speed);
 }
 
 std::string why_refused(const Summary& summary) {
   const auto phase = std::ranges::find(summary.phases, Standing::fail, &PhaseSummary::status);
   const std::string why = phase->name + ": " + phase->why;
-  return phase->attempts.empty() ? why : why + "; the last attempt: " + phase->attempts.back().verdict;
+  const bool last_attempt_tells_more = !phase->attempts.empty() && !phase->reverified;
+  return last_attempt_tells_more ? why + "; the last attempt: " + phase->attempts.back().verdict : why;
 }
 
 std::string reason_of(const Summary& summary) {
@@ -47,24 +48,7 @@ std::string cases_hash(const Verification& verdict, Direction direction) {
   Strings parts{dump_json(direction)};
   for (const PerformanceCase& timed : verdict.performance.cases)
     parts.push_back(fmt::format("{} {} {}", timed.name, timed.flops, timed.bytes));
-  return sha256_of_parts(parts).substr(0, 12);
-}
-
-/// A verdict that was taken afresh overrules the journal's.
-void apply_deliveries(OpRow& row, const Workspace& workspace, bool require_speed) {
-  const std::vector<Delivery> all = deliveries(workspace);
-  if (all.empty()) return;  // a mode need not write a kernel
-  const Delivery& last = all.back();
-  set_speeds(row, score_of(last.verdict));
-  row.cases = cases_hash(last.verdict, workspace.job.phases[last.phase - 1].direction);
-  const Delivery& worst = *std::ranges::max_element(all, {}, [](const Delivery& one) { return one.verdict.status; });
-  const Status status = worst.verdict.status;
-  set_status(row, Json(status).get<Outcome>(), require_speed);
-  row.reason = reason_of({.status = status == Status::pass ? Standing::pass : Standing::below_threshold});
-  if (!worst.verdict.correct()) {
-    row.reason = fmt::format("the delivered kernel now gets {}; see {}", join(score_of(worst.verdict).reasons, " "),
-                             worst.file.lexically_relative(workspace.root).string());
-  }
+  return sha256_of_parts(parts).substr(0, cases_hash_digits);
 }
 
 /// Goes back through the runs until one began before the night did.
@@ -86,38 +70,18 @@ double dollars_tonight(RunPlace place, const Night& night) {
 }  // namespace
 
 void fill_row(OpRow& row, const Summary& summary) {
-  set_status(row, Json(summary.status).get<Outcome>(), summary.require_speed);
+  set_status(row, summary.status, summary.require_speed);
   row.reason = head(reason_of(summary), max_reason_bytes);
   row.spawns = summary.spent.spawns;
   row.dollars = summary.spent.dollars;
-  row.seconds = summary.spent.hours * 3600;
+  row.seconds = summary.spent.hours * seconds_per_hour;
   for (const PhaseSummary& phase : summary.phases) {
-    if (phase.best) set_speeds(row, *std::ranges::find(phase.attempts, *phase.best, &AttemptSummary::id)->score);
+    if (const std::optional<Score> score = phase.best_score()) set_speeds(row, *score);
   }
 }
 
-fs::path reverified_folder(const Workspace& workspace, int phase) {
-  return workspace.phase_folder(phase) / "reverified";
-}
-
-std::vector<Delivery> deliveries(const Workspace& workspace) {
-  std::vector<Delivery> all;
-  const auto direction = [&](int phase) { return workspace.job.phases[phase - 1].direction; };
-  for (const PhaseHistory& phase : workspace.history.phases) {
-    if (!phase.delivered) continue;
-    std::erase_if(all, [&](const Delivery& earlier) { return direction(earlier.phase) == direction(phase.number); });
-    all.push_back({phase.number});
-  }
-  for (Delivery& delivery : all) {
-    const PhaseHistory& phase = workspace.history.phases[delivery.phase - 1];
-    delivery.file = reverified_folder(workspace, delivery.phase) / stored::verification;
-    if (fs::exists(delivery.file)) delivery.verdict = read_verification(delivery.file);
-    if (delivery.verdict.provenance.source_sha256 == phase.attempts.at(*phase.delivered).submission->source_sha256)
-      continue;
-    delivery.file = workspace.phase_folder(delivery.phase) / stored::verification;
-    delivery.verdict = read_verification(delivery.file);
-  }
-  return all;
+Verification latest_verdict(const Workspace& workspace, int phase) {
+  return read_verification(workspace.best_evidence_folder(phase) / stored::verification);
 }
 
 OpRow empty_row(const Entry& entry, const RunPlace& place, const Night& night) {
@@ -131,9 +95,12 @@ OpRow empty_row(const Entry& entry, const RunPlace& place, const Night& night) {
 
 OpRow row_of(const Entry& entry, const RunPlace& place, const Night& night, const Workspace& workspace) {
   OpRow row = empty_row(entry, place, night);
-  fill_row(row, summarize(workspace, false));
-  if (row.status == Outcome::pass || row.status == Outcome::below_threshold)
-    apply_deliveries(row, workspace, entry.request.settings.require_speed);
+  Summary summary = summarize(workspace, false);
+  summary.require_speed = entry.request.settings.require_speed;
+  fill_row(row, summary);
+  const std::vector<int> phases = workspace.delivering_phases();  // none, if its modes write no kernel
+  if (is_accepted(row.status) && !phases.empty())
+    row.cases = cases_hash(latest_verdict(workspace, phases.back()), workspace.job.phases[phases.back() - 1].direction);
   const RunNote note = place.note();
   row.hardware = note.hardware;
   if (note.night == night.number) {
@@ -144,11 +111,10 @@ OpRow row_of(const Entry& entry, const RunPlace& place, const Night& night, cons
 }
 
 void blame_row(OpRow& row, const std::exception& error) {
-  set_status(row, dynamic_cast<const InputError*>(&error) != nullptr ? Outcome::error : Outcome::interrupted, false);
-  // The engine's advice is for a run on its own.
-  Strings lines = split(error.what(), '\n');
-  std::erase_if(lines, [](const std::string& line) { return matches_any({"  while *Nothing is lost*"}, line); });
-  row.reason = head(join(lines, "\n"), max_reason_bytes);
+  set_status(row, dynamic_cast<const InputError*>(&error) != nullptr ? Standing::error : Standing::interrupted, false);
+  // The engine's advice on how to go on is for a run on its own, and not for one in a batch.
+  const auto* ours = dynamic_cast<const Error*>(&error);
+  row.reason = head(ours != nullptr ? ours->cause() : error.what(), max_reason_bytes);
 }
 
 }  // namespace opsmith::batch

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <exception>
-#include <vector>
 
 #include "batch/file/batch_file.h"
 #include "batch/plan/night.h"
@@ -13,18 +12,8 @@ namespace opsmith::batch {
 /// Sets the status, the reason, the speeds and the spend, from a run's summary alone.
 void fill_row(OpRow& row, const Summary& summary);
 
-/// The verdict that speaks for one direction of a run.
-struct Delivery {
-  int phase = 0;
-  fs::path file;  ///< the phase's own verification.json, or a later one
-  Verification verdict;
-};
-
-/// Where a phase keeps the latest verdict that a batch took afresh.
-fs::path reverified_folder(const Workspace& workspace, int phase);
-
-/// Of the last delivered kernel of each direction, in the order of their phases.
-std::vector<Delivery> deliveries(const Workspace& workspace);
+/// The latest verdict on a phase's best kernel.
+Verification latest_verdict(const Workspace& workspace, int phase);
 
 /// For a run that may not have begun.
 OpRow empty_row(const Entry& entry, const RunPlace& place, const Night& night);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "batch/plan/reverify.h"
 #include "engine/drive.h"
 #include "engine/workspace/pins.h"
 #include "measure/lane/worker_bundle.h"
@@ -24,7 +25,7 @@ Hashes further_inputs(const RunRequest& request) {
           {"workflow", sha256_of_parts(workflows)}};
 }
 
-/// What only one side knows has not changed.
+/// An input that only one side has a hash of counts as unchanged.
 Strings changes_between(const Hashes& before, const Hashes& now) {
   Strings changed;
   for (const auto& [what, hash] : now) {
@@ -52,7 +53,7 @@ fs::path draft_from(const Workspace& workspace, const RunRequest& request) {
   for (const PhaseHistory& phase : workspace.history.phases) {
     const fs::path kernel = workspace.phase_folder(phase.number) / stored::kernel;
     const bool fits = workspace.job.phases[phase.number - 1].direction == first.direction.value_or(Direction::forward);
-    if (fits && phase.delivered && fs::exists(kernel)) draft = kernel;
+    if (fits && phase.written && fs::exists(kernel)) draft = kernel;
   }
   return draft;
 }
@@ -61,24 +62,23 @@ std::string why_resume(const Entry& entry, Workspace& workspace, const OpRow& ro
   const Amendments& settings = entry.request.settings;
   Job& job = workspace.job;
   job.budget = settings.budget;
-  if (row.status == Outcome::interrupted) return "it is unfinished";
+  if (row.status == Standing::interrupted) return "it is unfinished";
   if (state_to_reopen(workspace)) return "its own budget was raised";
-  if (row.status != Outcome::pass && row.status != Outcome::below_threshold) return "";
+  if (!is_accepted(row.status)) return "";
   if (entry.request.modes.size() > job.phases.size()) return "a mode was added";
-  const auto is_unarchived = [&](const Delivery& delivery) {
-    return settings.archive != job.archive || workspace.history.phases[delivery.phase - 1].archive_commit.empty();
+  if (settings.archive.empty()) return "";
+  const auto is_unarchived = [&](int phase) {
+    return settings.archive != job.archive || workspace.history.phases[phase - 1].archive_commit.empty();
   };
-  return !settings.archive.empty() && std::ranges::any_of(deliveries(workspace), is_unarchived)
-             ? "it is not archived yet"
-             : "";
+  return std::ranges::any_of(workspace.delivering_phases(), is_unarchived) ? "it is not archived yet" : "";
 }
 
 std::string why_keep(const OpRow& row) {
-  if (row.status == Outcome::waiting) return "it waits for a person";
+  if (row.status == Standing::waiting) return "it waits for a person";
   return row.passed ? "nothing has changed" : "nothing has changed since it failed; --retry-failed tries again";
 }
 
-/// The first step of a night is the one to report.
+/// A night may take several steps for one operator. Its row reports the first.
 void set_step(Decision& decision, Step step, std::string why, const Night& night) {
   decision.step = step;
   decision.why = std::move(why);
@@ -88,7 +88,7 @@ void set_step(Decision& decision, Step step, std::string why, const Night& night
   }
   if (step == Step::keep) return;
   decision.note.night = night.number;
-  decision.row.status = step == Step::resume ? Outcome::interrupted : Outcome::not_started;
+  decision.row.status = step == Step::resume ? Standing::interrupted : Standing::not_started;
   decision.row.passed = false;
   decision.row.reason.clear();
 }
@@ -176,8 +176,7 @@ Decision Planner::for_same_inputs(const Entry& entry, const RunPlace& place, Wor
 }
 
 std::string Planner::why_reverify(const Entry& entry, const Workspace& workspace, const RunNote& note) {
-  const Standing standing = summarize(workspace, false).status;
-  if (standing != Standing::pass && standing != Standing::below_threshold) return "";
+  if (!can_verify_again(workspace)) return "";
   if (note.judges.empty()) return "what it was judged with is not known";
   const Strings changed = changes_between(note.judges, judges(entry.request));
   if (!changed.empty()) return join(changed, " and ") + " changed";
@@ -185,10 +184,11 @@ std::string Planner::why_reverify(const Entry& entry, const Workspace& workspace
   const RunRequest& request = entry.request;
   const auto toolchains = pool_.toolchains(
       {.target = request.target, .hw = request.hw, .threads = request.threads, .sandbox = *request.settings.sandbox});
-  for (const Delivery& delivery : deliveries(workspace)) {
-    const std::string& had = delivery.verdict.provenance.toolchain;
+  for (const int phase : workspace.delivering_phases()) {
+    const Verification verdict = latest_verdict(workspace, phase);
+    const std::string& had = verdict.provenance.toolchain;
     // Its own lane decides. If that is gone, any lane with the same toolchain will do.
-    auto lane = toolchains.find(delivery.verdict.lane.value_or("local"));
+    auto lane = toolchains.find(verdict.lane.value_or("local"));
     if (lane == toolchains.end())
       lane = std::ranges::find_if(toolchains, [&](const auto& one) { return one.second == had; });
     if (lane == toolchains.end()) lane = toolchains.begin();

@@ -1,37 +1,53 @@
 #include "batch/plan/reverify.h"
 
-#include "batch/plan/op_row.h"
-#include "engine/steps/phase.h"
-#include "util/data/json.h"
+#include <algorithm>
+
+#include "engine/steps/examiner.h"
 
 namespace opsmith::batch {
 namespace {
 
-bool seems_slower(const Verification& now, const Verification& before, double tolerance) {
-  if (!now.correct() || !now.performance.us || !before.performance.us) return false;
-  return now.status > before.status || *now.performance.us > *before.performance.us * (1 + tolerance);
+bool seems_slower(const Score& now, const Score& before, double tolerance) {
+  if (!now.correct() || !now.us || !before.us) return false;
+  return now.status > before.status || *now.us > *before.us * (1 + tolerance);
+}
+
+void record_reverification(const Phase& phase, const Examination& examination) {
+  const Workspace& workspace = phase.workspace;
+  const int number = phase.history().reverifications + 1;
+  const Score score = store_examination(examination, workspace.reverification_folder(phase.number, number));
+  phase.record(
+      {.event = Event::Kind::reverified,
+       .why = score.correct() ? "it is still correct" : workspace.revocation_words(phase.number, {number, score}),
+       .attempt = phase.history().best,
+       .score = score});
 }
 
 }  // namespace
+
+bool can_verify_again(const Workspace& workspace) {
+  const std::vector<PhaseHistory>& phases = workspace.history.phases;
+  const auto was_accepted = [](const PhaseHistory& phase) {
+    return phase.accepted.value_or(false) || phase.is_revoked();
+  };
+  return phases.size() == workspace.job.phases.size() && std::ranges::all_of(phases, was_accepted);
+}
 
 void verify_again(const fs::path& root, SandboxKind sandbox, double tolerance,
                   const std::function<Evidence(const Request&)>& measure) {
   const FileLock lock = lock_workspace(root);
   Recorder recorder(Workspace::open(root));
-  for (const Delivery& delivery : deliveries(recorder.workspace())) {
-    const Phase phase(recorder, delivery.phase);
+  for (const int number : recorder.workspace().delivering_phases()) {
+    const Phase phase(recorder, number);
     Request request = phase.request(Depth::full);
-    request.kernel = phase.kernel_of(*phase.history().delivered);
+    request.kernel = phase.kernel_of(*phase.history().best);
     request.sandbox = sandbox;
-    Evidence evidence = measure(request);
-    Verification verdict = phase.gates.judge(phase.op, request.kernel, evidence);
-    if (seems_slower(verdict, delivery.verdict, tolerance)) {
-      evidence = measure(request);
-      verdict = phase.gates.judge(phase.op, request.kernel, evidence);
-    }
-    const fs::path folder = reverified_folder(phase.workspace, phase.number);
-    write_json(folder / stored::evidence, evidence);
-    write_json(folder / stored::verification, verdict);
+    Examination examination = examine(phase, request, measure);
+    if (seems_slower(examination.score, phase.history().best_score(), tolerance))
+      examination = examine(phase, request, measure);
+    require_conclusive(examination.verification);
+    record_reverification(phase, examination);
+    deliver_best(phase);
   }
 }
 

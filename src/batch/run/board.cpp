@@ -24,9 +24,9 @@ void Board::post(size_t index, const OpRow& row) {
   Place& place = places_[index];
   place.row = row;
   place.posted = {};
-  place.is_done = row.status != Outcome::running;
+  place.is_done = row.status != Standing::running;
   if (!place.is_done && !place.at_work) place.at_work.emplace();
-  if (place.at_work && row.is_judged() && row.status != Outcome::error)
+  if (place.at_work && row.is_judged() && row.status != Standing::error)
     (place.uses_agents ? runs_ : checks_).add(place.at_work->seconds());
 }
 
@@ -36,7 +36,7 @@ std::vector<OpRow> Board::rows() const {
   rows.reserve(places_.size());
   for (const Place& place : places_) {
     OpRow& row = rows.emplace_back(place.row);
-    if (row.status == Outcome::running && place.uses_agents) row.seconds += place.posted.seconds();
+    if (row.status == Standing::running && place.uses_agents) row.seconds += place.posted.seconds();
   }
   return rows;
 }

@@ -41,7 +41,7 @@ void JobRunner::take_steps() {
 void JobRunner::begin_step(const std::string& doing) {
   decision_.place.write(decision_.note);
   OpRow row = decision_.row;
-  row.status = Outcome::running;
+  row.status = Standing::running;
   row.reason = doing;
   show_(row);
 }
@@ -102,7 +102,7 @@ std::unique_ptr<Pacer> JobRunner::pacer_for(const AgentChoice& agent) {
 void JobRunner::observe(const Workspace& workspace) {
   OpRow row = decision_.row;
   fill_row(row, summarize(workspace, true));
-  row.status = Outcome::running;
+  row.status = Standing::running;
   row.passed = false;
   row.dollars_tonight += row.dollars - decision_.row.dollars;
   show_(row);

@@ -10,6 +10,14 @@
 #include "util/data/json.h"
 
 namespace opsmith::batch {
+namespace {
+
+/// Ctrl-C does not wake a condition variable, so a waiting turn looks for it this often.
+constexpr double interrupt_poll_seconds = 0.5;
+/// Once this many jobs have given up on an agent, the others do not try it.
+constexpr size_t jobs_that_prove_an_outage = 3;
+
+}  // namespace
 
 class Throttle::Turn : public Pacer {
  public:
@@ -30,12 +38,13 @@ class Throttle::Turn : public Pacer {
 
   void wait_to_try() override {
     std::unique_lock held(all_.mutex_);
-    for (waits = true;;) {
+    waits = true;
+    while (true) {
       require_hope();
       const double early = std::max(all_.next_start_, all_.held_until_[backend]) - all_.clock_.seconds();
       if (early <= 0 && all_.is_next(*this)) break;
-      // Nothing tells a condition variable of Ctrl-C.
-      all_.changed_.wait_for(held, std::chrono::duration<double>(early > 0 ? std::min(early, 0.5) : 0.5));
+      const double nap = early > 0 ? std::min(early, interrupt_poll_seconds) : interrupt_poll_seconds;
+      all_.changed_.wait_for(held, std::chrono::duration<double>(nap));
     }
     waits = false;
     has_begun = true;
@@ -84,7 +93,8 @@ class Throttle::Turn : public Pacer {
     throw_if_interrupted();
     if (const std::string why = all_.why_spent_locked(); !why.empty()) throw SurroundingsError(why);
     const Outage& outage = all_.outages_[agent_];
-    if (outage.jobs.size() >= 3) throw SurroundingsError("not tried, after three other jobs found that " + outage.why);
+    if (outage.jobs.size() >= jobs_that_prove_an_outage)
+      throw SurroundingsError("not tried, after three other jobs found that " + outage.why);
   }
 
   Throttle& all_;

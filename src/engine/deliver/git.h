@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
 
 #include "util/fs/file_tree.h"
@@ -21,11 +23,16 @@ class Git {
   virtual void commit_branch(const fs::path& repository, const std::string& branch, const std::string& parent,
                              const FileTree& files, const std::string& message) const = 0;
 
-  /// Makes `folder` hold exactly `files` on the current branch and in the work tree, and returns the commit.
-  /// Other paths stay as they are, staged or not, and uncommitted edits under `folder` are refused.
+  /// A file of the current branch, by its path from the top. Nothing if there is none.
+  using CommittedFile = std::function<std::optional<std::string>(const std::string& path)>;
+  /// Names a folder, by what the branch holds. No other caller commits between this and the commit.
+  using ChooseFolder = std::function<std::string(const CommittedFile&)>;
+
+  /// Makes the chosen folder hold exactly `files` on the current branch and in the work tree, and returns the commit.
+  /// Other paths stay as they are, staged or not, and uncommitted edits under the folder are refused.
   /// Nothing is committed if the branch has these files already. Callers in any process take turns.
   /// It makes a repository with a work tree if there is none.
-  virtual std::string commit_folder(const fs::path& repository, const std::string& folder, const FileTree& files,
+  virtual std::string commit_folder(const fs::path& repository, const ChooseFolder& choose, const FileTree& files,
                                     const std::string& message) const = 0;
 
   /// Copies REV:PATH, a file or a folder, out of the repository around the current folder, and returns where it

@@ -151,14 +151,24 @@ void write_branch(git_repository* repository, const std::string& branch, const s
   throw;
 }
 
-std::string write_folder(git_repository* repository, const std::string& folder, const FileTree& files,
+std::optional<std::string> committed_file(git_repository* repository, const git_commit* commit,
+                                          const std::string& path) {
+  if (commit == nullptr) return std::nullopt;
+  git_tree_entry* found = nullptr;
+  const int result = git_tree_entry_bypath(&found, git_own(git_tree_free, git_commit_tree, commit).get(), path.c_str());
+  if (result == GIT_ENOTFOUND) return std::nullopt;
+  git_check(result);
+  const GitOwner<git_tree_entry> entry(found, git_tree_entry_free);
+  if (git_tree_entry_type(entry.get()) != GIT_OBJECT_BLOB) return std::nullopt;
+  const auto blob = git_own(git_blob_free, git_blob_lookup, repository, git_tree_entry_id(entry.get()));
+  return std::string(static_cast<const char*>(git_blob_rawcontent(blob.get())), git_blob_rawsize(blob.get()));
+}
+
+std::string write_folder(git_repository* repository, const Git::ChooseFolder& choose, const FileTree& files,
                          const std::string& message) try {
   const fs::path git_folder = git_repository_path(repository);
   const FileLock turn(git_folder / "opsmith-lock");
   const fs::path unfinished = git_folder / "opsmith-unfinished";
-  std::string path = folder;
-  std::array<char*, 1> list = {path.data()};
-  const git_strarray paths{list.data(), list.size()};
   const bool has_work_tree = git_repository_is_bare(repository) == 0;
 
   if (fs::exists(unfinished)) {
@@ -169,6 +179,9 @@ std::string write_folder(git_repository* repository, const std::string& folder, 
     fs::remove(unfinished);
   }
   const auto head = commit_at(repository, "HEAD");
+  std::string folder = choose([&](const std::string& path) { return committed_file(repository, head.get(), path); });
+  std::array<char*, 1> list = {folder.data()};
+  const git_strarray paths{list.data(), list.size()};
   const auto tree = tree_with(repository, head.get(), folder + "/", files);
   if (has_work_tree) require_clean(repository, paths);
   if (head && git_oid_equal(git_commit_tree_id(head.get()), git_tree_id(tree.get())) != 0)
@@ -206,9 +219,9 @@ class Libgit2 : public Git {
     write_branch(open_or_make(repository, RepositoryKind::bare).get(), branch, parent, files, message);
   }
 
-  std::string commit_folder(const fs::path& repository, const std::string& folder, const FileTree& files,
+  std::string commit_folder(const fs::path& repository, const ChooseFolder& choose, const FileTree& files,
                             const std::string& message) const override {
-    return write_folder(open_or_make(repository, RepositoryKind::with_work_tree).get(), folder, files, message);
+    return write_folder(open_or_make(repository, RepositoryKind::with_work_tree).get(), choose, files, message);
   }
 
   fs::path export_revision(const std::string& spec, const fs::path& folder) const override {

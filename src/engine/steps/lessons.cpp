@@ -92,19 +92,24 @@ bool started_from_the_best(const PhaseHistory& history, const Attempt& attempt) 
   return best && best == attempt.parent;
 }
 
+/// A refused kernel speaks against the lessons that it cited if it broke a correct parent, or kept a fault of a wrong
+/// one. One that was never built, or that got as far as another fault, has not tried them out.
+bool counts_against_lessons(const Score& parent, const Score& refused) {
+  if (!parent.correct()) return std::ranges::find_first_of(refused.reasons, parent.reasons) != refused.reasons.end();
+  const auto build = refused.gates.find("build");
+  return build != refused.gates.end() && build->second == Verdict::Kind::pass;
+}
+
 /// Nothing where the measurement speaks neither for nor against what the attempt cited.
 std::optional<MeasuredEffect> measured_effect(const Phase& phase, const Attempt& attempt) {
   using enum kb::Testimony::Effect;
   if (!attempt.parent || !attempt.has_kernel() || attempt.is_repeat()) return std::nullopt;
   const std::optional<Score>& before = phase.history().attempts.at(*attempt.parent).score;
   const Score& after = *attempt.score;
-  if (!before) return std::nullopt;
+  if (!before || before->is_inconclusive() || after.is_inconclusive()) return std::nullopt;
   if (!after.correct()) {
-    // A kernel that does not build, or that has got as far as another failure, has not tried the lesson out.
-    const bool persists = std::ranges::find_first_of(after.reasons, before->reasons) != after.reasons.end();
-    const bool broke = before->correct() && after.gates.at("build") == Verdict::Kind::pass;
-    return (before->correct() ? broke : persists) ? std::optional(MeasuredEffect{failed, join(after.reasons, " ")})
-                                                  : std::nullopt;
+    if (!counts_against_lessons(*before, after)) return std::nullopt;
+    return MeasuredEffect{failed, join(after.reasons, " ")};
   }
   if (!before->correct()) return MeasuredEffect{mended, join(before->reasons, " ")};
   const std::string gain = fmt::format("{:.2f}x", after.gain.value_or(1));
@@ -127,7 +132,7 @@ void judge_citations(const Phase& phase, const std::vector<int>& attempts) {
       testimony.detail += ": " + measured->detail;
     }
   }
-  // An operator's latest word counts, and one candidate's success shows that the lesson can work.
+  // Only an operator's latest testimony on a lesson counts. Successes go last, as one shows that the lesson can work.
   std::ranges::stable_partition(verdicts, [](const auto& verdict) { return verdict.second.is_against(); });
   for (const auto& verdict : verdicts) {
     warn_on_failure("the evidence on a lesson is not recorded", [&] {
@@ -159,11 +164,12 @@ void file_proposals(const Phase& phase, const Attempt& attempt, const Strings& t
 std::string brief_with_lessons(const Phase& phase, const fs::path& file, BriefFacts facts) {
   const std::optional<AttemptLessons> earlier = stored_lessons(phase, facts.attempt);
   AttemptLessons lessons = earlier ? *earlier : retrieve_lessons(facts);
+  const std::string text = read_file(file);
+  const std::string without_lessons = render_brief(text, file, facts);
   for (const ShownLesson& lesson : lessons.shown) facts.lessons.push_back(lesson.text);
-  std::string brief = render_brief(read_file(file), file, facts);
-  // A mode's own template may have no place for them.
-  std::erase_if(lessons.shown,
-                [&](const ShownLesson& lesson) { return brief.find("- [" + lesson.id + "]") == std::string::npos; });
+  std::string brief = render_brief(text, file, facts);
+  // A mode's own template may have no place for lessons.
+  if (brief == without_lessons) lessons.shown.clear();
   if (!earlier) write_json(lessons_file(phase, facts.attempt), lessons);
   return brief;
 }

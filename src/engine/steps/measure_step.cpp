@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
+#include "engine/steps/examiner.h"
 #include "engine/steps/lessons.h"
 #include "engine/steps/phase.h"
 #include "engine/steps/search.h"
 #include "engine/workspace/pins.h"
 #include "engine/workspace/summary.h"
-#include "util/base/hash.h"
+#include "util/base/interrupt.h"
 #include "util/base/parallel.h"
 #include "util/data/json.h"
 #include "util/fs/durable.h"
@@ -15,43 +16,48 @@
 namespace opsmith {
 namespace {
 
+std::string attempt_words(int id) { return id == 0 ? "the starting kernel" : fmt::format("attempt {}", id); }
+
 /// Measures and judges candidates against the best kernel. It reads the history only when it is made, so
 /// several threads may use it.
-class Examiner {
+class Referee {
  public:
-  explicit Examiner(const Phase& phase) : phase_(phase), request_(phase.request(Depth::full)) {
+  explicit Referee(const Phase& phase) : phase_(phase), request_(phase.request(Depth::full)) {
     require_pinned_plugins(phase.workspace.job);
     if (const Attempt* best = phase.history().best_attempt()) {
-      best_ = best->score;
+      best_ = phase.history().best_score();
       rival_ = phase.kernel_of(best->id);
     }
   }
 
   /// Stores the evidence and the verdict in the attempt's folder.
-  Score examine(int attempt, const FileTree& kernel, Depth depth) const {
+  Score score(int attempt, const FileTree& kernel, Depth depth) const {
     Request request = request_;
     request.kernel = kernel;
     request.depth = depth;
     if (depth == Depth::full) request.rival = rival_;
-    const Evidence evidence = phase_.measure(request);
-    const Verification verification = phase_.gates.judge(phase_.op, kernel, evidence);
-
-    const fs::path folder = phase_.folder_of(attempt);
-    Json record = evidence;
-    record["lessons_shown"] = lessons_shown(phase_, attempt);
-    const std::string evidence_text = dump_json(record, 1) + "\n";
-    save_file(folder / stored::build_log, evidence.build ? evidence.build->log : "");
-    save_file(folder / stored::evidence, evidence_text);
-    write_json(folder / stored::verification, verification);
-
-    Score score = score_of(verification);
-    score.wins = best_ ? beats(verification, *best_) : verification.correct();
-    score.revealed_cases = request.revealed_cases + (verification.reveals_held_back ? 1 : 0);
-    score.evidence_sha256 = sha256(evidence_text);
-    return score;
+    const Examination examination = examine_attempt(attempt, request);
+    Score result = store_examination(examination, phase_.folder_of(attempt), lessons_shown(phase_, attempt));
+    result.wins = best_ ? beats(examination.verification, *best_) : result.correct();
+    return result;
   }
 
  private:
+  Examination examine_attempt(int attempt, const Request& request) const {
+    try {
+      Examination examination = examine(phase_, request, [&](const Request& asked) { return phase_.measure(asked); });
+      // Nobody can hand the starting kernel in again, so its one verdict has to be sure.
+      if (attempt == 0) require_conclusive(examination.verification);
+      return examination;
+    } catch (const Interrupted&) {
+      throw;
+    } catch (SurroundingsError& error) {
+      error.add_context(fmt::format("measuring {}. If that kernel causes this every time, resume with --abandon {}",
+                                    attempt_words(attempt), attempt));
+      throw;
+    }
+  }
+
   const Phase& phase_;
   Request request_;
   std::optional<Score> best_;
@@ -70,32 +76,34 @@ void record_score(const Phase& phase, const Attempt& attempt, const Score& score
 
 void announce(const Phase& phase, int id) {
   write_meta(phase, id);
-  phase.say(fmt::format("{}: {}", id == 0 ? "the starting kernel" : fmt::format("attempt {}", id),
-                        outcome_words(phase.history(), phase.history().attempts.at(id))));
+  phase.say(fmt::format("{}: {}", attempt_words(id), outcome_words(phase.history(), phase.history().attempts.at(id))));
 }
 
-void refuse_unread(const Phase& phase, const Attempt& attempt) {
+void refuse_unmeasured(const Phase& phase, const Attempt& attempt, Verdict refusal) {
   Verification verification{
       .op = phase.op.name, .mode = phase.mode.name, .target = phase.workspace.job.target, .final = true};
-  verification.gates["delivery"] = Verdict::fail("KERNEL_UNREADABLE", attempt.submission->refusal);
+  verification.gates["delivery"] = std::move(refusal);
   write_json(phase.folder_of(attempt.id) / stored::verification, verification);
   record_score(phase, attempt, score_of(verification));
 }
 
-/// The first attempt with the same kernel, which may be this one.
+/// The attempt whose verdict stands for this kernel: the first with the same source, which may be this one. An
+/// inconclusive verdict of an earlier round stands for nothing, so its source is measured again.
 const Attempt& original_of(const PhaseHistory& history, const Attempt& attempt) {
   for (const auto& [id, other] : history.attempts) {
-    const bool will_be_judged = other.score || std::ranges::count(history.rounds.back().attempts, id) > 0;
-    if (other.has_kernel() && will_be_judged && other.submission->source_sha256 == attempt.submission->source_sha256)
-      return other;
+    if (!other.has_kernel() || other.submission->source_sha256 != attempt.submission->source_sha256) continue;
+    const bool is_of_this_round = std::ranges::count(history.rounds.back().attempts, id) > 0;
+    if (is_of_this_round || (other.score && !other.score->is_inconclusive())) return other;
   }
   return history.attempts.at(attempt.id);
 }
 
 void copy_verdict(const Phase& phase, const Attempt& attempt) {
   const Attempt& original = original_of(phase.history(), attempt);
-  for (const char* name : {stored::build_log, stored::evidence, stored::verification})
-    save_file(phase.folder_of(attempt.id) / name, read_file(phase.folder_of(original.id) / name));
+  for (const char* name : {stored::build_log, stored::evidence, stored::verification}) {
+    const fs::path file = phase.folder_of(original.id) / name;
+    if (fs::exists(file)) save_file(phase.folder_of(attempt.id) / name, read_file(file));  // none if it was abandoned
+  }
   Score score = *original.score;
   score.same_as = original.id;
   score.wins = false;
@@ -105,7 +113,7 @@ void copy_verdict(const Phase& phase, const Attempt& attempt) {
 /// Among several, a candidate that fails the quick verdict never takes the lane for a full one.
 void measure_candidates(const Phase& phase, const std::vector<Attempt>& candidates) {
   if (candidates.empty()) return;
-  const Examiner examiner(phase);
+  const Referee referee(phase);
   const bool screen = phase.history().rounds.back().attempts.size() > 1;
   std::vector<FileTree> kernels;
   kernels.reserve(candidates.size());
@@ -113,10 +121,17 @@ void measure_candidates(const Phase& phase, const std::vector<Attempt>& candidat
   parallel_for(candidates.size(), usable_cores().size(), [&](size_t index) {
     const int id = candidates[index].id;
     phase.say(fmt::format("measuring attempt {}", id));
-    Score score = examiner.examine(id, kernels[index], screen ? Depth::quick : Depth::full);
-    if (screen && score.correct()) score = examiner.examine(id, kernels[index], Depth::full);
+    Score score = referee.score(id, kernels[index], screen ? Depth::quick : Depth::full);
+    if (screen && score.correct()) score = referee.score(id, kernels[index], Depth::full);
     record_score(phase, candidates[index], score);
   });
+}
+
+bool awaits_measuring(const PhaseHistory& history, const Attempt& attempt) {
+  if (!attempt.has_kernel() || history.accepted.has_value()) return false;
+  if (!attempt.score) return true;
+  const bool is_contender = !history.rounds.empty() && next_contender(history) == &attempt;
+  return is_contender && history.best && !attempt.score->rechecked;
 }
 
 void promote(const Phase& phase, const Attempt& attempt) {
@@ -134,7 +149,7 @@ void settle_contest(const Phase& phase) {
     const fs::path folder = phase.folder_of(contender->id);
     if (!fs::exists(folder / stored::first_evidence))
       save_file(folder / stored::first_evidence, read_file(folder / stored::evidence));
-    Score score = Examiner(phase).examine(contender->id, phase.kernel_of(contender->id), Depth::full);
+    Score score = Referee(phase).score(contender->id, phase.kernel_of(contender->id), Depth::full);
     score.rechecked = true;
     record_score(phase, *contender, score);
   }
@@ -155,10 +170,25 @@ void measure_start(const Phase& phase) {
   }
   const Attempt& start = history.attempts.at(0);
   commit_attempt(phase, 0);
-  if (!start.score) record_score(phase, start, Examiner(phase).examine(0, phase.kernel_of(0), Depth::full));
+  if (!start.score) record_score(phase, start, Referee(phase).score(0, phase.kernel_of(0), Depth::full));
   if (start.correct() && !history.best) promote(phase, start);
   announce(phase, 0);
   if (!start.correct()) phase.say(describe(read_verification(phase.folder_of(0) / stored::verification)));
+}
+
+void abandon_attempt(const Phase& phase, int id) {
+  const PhaseHistory& history = phase.history();
+  const auto found = history.attempts.find(id);
+  if (found == history.attempts.end() || !awaits_measuring(history, found->second)) {
+    throw InputError(fmt::format("--abandon: {} of {} is not waiting to be measured", attempt_words(id),
+                                 phase.workspace.phase_name(phase.number)));
+  }
+  refuse_unmeasured(phase, found->second,
+                    Verdict::fail("ABANDONED",
+                                  "A person gave this kernel up, because measuring it kept failing, as when a kernel "
+                                  "hangs the device. Look for endless loops, barriers that not all threads reach, and "
+                                  "accesses out of bounds."));
+  announce(phase, id);
 }
 
 void measure_round(const Phase& phase) {
@@ -172,7 +202,7 @@ void measure_round(const Phase& phase) {
     if (attempt.has_kernel()) {
       (original_of(history, attempt).id == id ? candidates : repeats).push_back(attempt);
     } else {
-      refuse_unread(phase, attempt);
+      refuse_unmeasured(phase, attempt, Verdict::fail("KERNEL_UNREADABLE", attempt.submission->refusal));
     }
   }
   measure_candidates(phase, candidates);

@@ -112,7 +112,7 @@ void write_meta(const Phase& phase, int attempt) {
   meta["stages"] = Json::array();
   put_field(meta, "score", made.score);
   const fs::path evidence_file = phase.folder_of(attempt) / stored::evidence;
-  if (made.score && !made.is_repeat() && made.has_kernel()) {
+  if (made.score && !made.is_repeat() && fs::exists(evidence_file)) {
     // A winner's second measurement finds every build cached, and would hide what they cost.
     const fs::path first = phase.folder_of(attempt) / stored::first_evidence;
     const Evidence evidence = read_evidence(fs::exists(first) ? first : evidence_file);

@@ -52,6 +52,8 @@ void measure_start(const Phase& phase);
 /// False if the round waits for a person.
 bool run_round(const Phase& phase, const State& state);
 void measure_round(const Phase& phase);
+/// Refuses, unmeasured, a kernel that the run is about to measure. Any other attempt is an InputError.
+void abandon_attempt(const Phase& phase, int id);
 void deliver_best(const Phase& phase);
 void archive_delivery(const Phase& phase);
 

@@ -17,10 +17,6 @@ namespace {
 
 constexpr size_t max_summary_bytes = 2000;
 
-Cost cost_of(const Usage& usage, double seconds) {
-  return {usage.input_tokens, usage.output_tokens, usage.dollars, seconds};
-}
-
 std::vector<Attempt> unfinished_attempts(const PhaseHistory& history) {
   std::vector<Attempt> unfinished;
   for (const int id : history.rounds.back().attempts) {
@@ -77,14 +73,14 @@ bool play_turn(const Phase& phase, const Spawn& spawn, const Attempt& attempt, c
   } catch (const BackendUnavailable& error) {
     event.event = Event::Kind::paused;
     event.why = error.what();
-    event.cost = cost_of(error.usage(), 0);
+    event.cost = Cost{error.usage()};
     phase.record(event);
     throw;
   }
   if (phase.study()) result = seal_turn(request, result);
   note_handoff(phase, attempt.id, result.handoff);
   const Envelope& envelope = result.envelope;
-  event.cost = cost_of(envelope.usage, envelope.seconds);
+  event.cost = Cost{envelope.usage, envelope.seconds};
   event.why = head(envelope.text, max_summary_bytes);
   if (envelope.outcome == Envelope::Outcome::waiting) {
     event.event = Event::Kind::agent_waiting;

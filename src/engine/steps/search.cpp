@@ -62,26 +62,6 @@ bool beats(const Verification& candidate, const Score& best) {
   return versus && versus->call == Speedup::Call::faster && saves_time(candidate.performance);
 }
 
-Score score_of(const Verification& verification) {
-  const PerformanceReport& performance = verification.performance;
-  Score score{.status = verification.status,
-              .final = verification.final,
-              .us = performance.us,
-              .speedup = performance.ratio,
-              .share_of_ceiling = verification.share_of_ceiling(),
-              .at_ceiling = verification.mfu_ceiling.all_cases_done};
-  if (performance.versus_rival) score.gain = performance.versus_rival->ratio;
-  Strings errors;
-  for (const auto& [gate, verdict] : verification.gates) {
-    score.gates[gate] = verdict.verdict;
-    Strings& list = verdict.verdict == Verdict::Kind::fail ? score.reasons : errors;
-    if (verdict.refuses() && std::ranges::count(list, verdict.reason) == 0) list.push_back(verdict.reason);
-  }
-  // After a failed build the other gates only lack evidence, which says nothing more.
-  if (score.reasons.empty()) score.reasons = errors;
-  return score;
-}
-
 std::vector<std::optional<int>> choose_parents(const PhaseHistory& phase, const Spawn& spawn, int width) {
   std::vector<std::optional<int>> parents;
   if (spawn.from == Parentage::each) {

@@ -14,8 +14,6 @@ namespace opsmith {
 /// gain, and neither is one on one case that costs more time on another.
 bool beats(const Verification& candidate, const Score& best);
 
-Score score_of(const Verification& verification);
-
 /// The attempt that each turn of the open round starts from, one entry a turn. An empty entry is the
 /// phase's starting kernel.
 std::vector<std::optional<int>> choose_parents(const PhaseHistory& phase, const Spawn& spawn, int width);

@@ -37,6 +37,8 @@ std::string notice_for(const PhaseHistory& history) {
     notices.push_back("The last turn's kernel/ was refused unread: " + last->submission->refusal);
   if (last != nullptr && last->is_repeat())
     notices.emplace_back("The last turn handed in a kernel that had been judged already. Change the files in kernel/.");
+  if (last != nullptr && last->score && last->score->is_inconclusive())
+    notices.emplace_back("The last verdict may be the machine's fault. The same kernel would be measured again.");
   if (!history.note.empty()) notices.push_back("A person answered: " + history.note);
   return join(notices, "\n");
 }
@@ -99,7 +101,7 @@ TurnRequest turn_request(const Phase& phase, const Spawn& spawn, const AgentChoi
                              : brief_with_lessons(phase, brief, request.facts);
   if (!job.archive.empty()) request.hidden.emplace_back(job.archive);
   const Spend spend = phase.recorder.spend();
-  if (job.budget.hours) request.seconds_left = std::max(1.0, (*job.budget.hours - spend.hours) * 3600);
+  if (job.budget.hours) request.seconds_left = std::max(1.0, (*job.budget.hours - spend.hours) * seconds_per_hour);
   if (job.budget.dollars)
     request.dollars_left = std::max(0.0, *job.budget.dollars - spend.dollars) / static_cast<double>(sharers);
   return request;

@@ -21,7 +21,7 @@ Recorder::Recorder(Workspace workspace, RunHost& host)
     : workspace_(std::move(workspace)),
       host_(host),
       journal_(workspace_.journal_file()),
-      earlier_seconds_(workspace_.history.spend.hours * 3600) {}
+      earlier_seconds_(workspace_.history.spend.hours * seconds_per_hour) {}
 
 void Recorder::record(Event event) {
   const std::scoped_lock lock(mutex_);
@@ -31,6 +31,11 @@ void Recorder::record(Event event) {
   if (event.phase == 0) event.phase = static_cast<int>(phases.size());
   if (!phases.empty()) event.from_state = phases.back().state;
   if (event.to_state.empty()) event.to_state = event.from_state;
+  // One bad line would make the workspace unreadable for good, so a copy of the history takes the event first.
+  with_context("checking an event for the journal: " + event.why, [&] {
+    event = as_journalled(event);
+    History(workspace_.history).apply(event);
+  });
   journal_.append(event);
   workspace_.history.apply(event);
   host_.observe(workspace_);
@@ -38,7 +43,7 @@ void Recorder::record(Event event) {
 
 Spend Recorder::spend() const {
   Spend spend = workspace_.history.spend;
-  spend.hours = elapsed() / 3600;
+  spend.hours = elapsed() / seconds_per_hour;
   return spend;
 }
 

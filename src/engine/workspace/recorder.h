@@ -22,6 +22,7 @@ class Recorder {
   RunHost& host() const { return host_; }
 
   /// Fills in the time, and the phase and the states where they are not given. Any thread may call it.
+  /// An event that does not follow from the history is an InputError, and nothing is written.
   void record(Event event);
 
   /// The history's, with the time since the last event.

@@ -10,28 +10,30 @@
 namespace opsmith {
 
 OPSMITH_DEFINE_JSON_ENUM(Standing, "NOT_STARTED", "RUNNING", "INTERRUPTED", "WAITING", "PASS", "BELOW_THRESHOLD",
-                         "FAIL")
+                         "FAIL", "ERROR")
 OPSMITH_DEFINE_JSON(AttemptSummary, id, parent, role, backend, verdict, summary, cost, score)
-OPSMITH_DEFINE_JSON(PhaseSummary, name, mode, direction, status, state, stop, why, best, kernel, archive_commit,
-                    attempts)
+OPSMITH_DEFINE_JSON(PhaseSummary, name, mode, direction, status, state, stop, why, best, kernel, reverified,
+                    archive_commit, archive_folder, attempts)
 OPSMITH_DEFINE_JSON(Summary, format, op, target, workspace, status, state, question, choices, problem, spent, budget,
                     require_speed, phases)
 
 namespace {
 
-Standing standing_of(const PhaseHistory& phase, bool running) {
-  if (!phase.accepted) return running ? Standing::running : phase.question ? Standing::waiting : Standing::interrupted;
+Standing standing_of_phase(const PhaseHistory& phase, bool running) {
+  const bool has_ended = phase.accepted.has_value();
+  if (!has_ended && running) return Standing::running;
+  if (!has_ended) return phase.question ? Standing::waiting : Standing::interrupted;
   if (*phase.accepted && !phase.best) return Standing::pass;  // it delivered lessons
   if (!*phase.accepted || !phase.delivered) return Standing::fail;
-  return phase.attempts.at(*phase.delivered).score->status == Status::pass ? Standing::pass : Standing::below_threshold;
+  return standing_of(phase.best_score().status);
 }
 
-/// A later phase that mends a slow kernel of the same direction speaks for it.
-Standing standing_of(const std::vector<PhaseSummary>& phases, bool running) {
+/// A kernel that is too slow counts only if no later phase has delivered one of the same direction.
+Standing standing_of_run(const std::vector<PhaseSummary>& phases, bool running) {
   std::map<Direction, Standing> latest;
   for (const PhaseSummary& phase : phases) {
     if (phase.status == Standing::not_started) return running ? Standing::running : Standing::interrupted;
-    if (phase.status != Standing::pass && phase.status != Standing::below_threshold) return phase.status;
+    if (!is_accepted(phase.status)) return phase.status;
     if (phase.best) latest[phase.direction] = phase.status;
   }
   const bool slow = std::ranges::any_of(latest, [](const auto& entry) { return entry.second != Standing::pass; });
@@ -43,13 +45,15 @@ PhaseSummary summarize_phase(const Workspace& workspace, int number, bool runnin
   PhaseSummary summary{.name = workspace.phase_name(number), .mode = plan.mode, .direction = plan.direction};
   if (number > std::ssize(workspace.history.phases)) return summary;
   const PhaseHistory& phase = workspace.history.phases[number - 1];
-  summary.status = standing_of(phase, running);
+  summary.status = standing_of_phase(phase, running);
   summary.state = phase.state;
-  summary.stop = phase.stop;
+  if (!phase.is_revoked()) summary.stop = phase.stop;
   summary.why = phase.withheld.empty() ? phase.stop_why : phase.withheld;
   summary.best = phase.best;
   if (phase.delivered) summary.kernel = workspace.phase_folder(number) / stored::kernel;
+  if (phase.reverification) summary.reverified = phase.reverification->score;
   if (!phase.archive_commit.empty()) summary.archive_commit = phase.archive_commit;
+  if (!phase.archive_folder.empty()) summary.archive_folder = phase.archive_folder;
   for (const auto& [id, attempt] : phase.attempts) {
     const Submission submission = attempt.submission.value_or(Submission{});
     summary.attempts.push_back({id, attempt.parent, attempt.assignment.role, submission.backend,
@@ -59,6 +63,11 @@ PhaseSummary summarize_phase(const Workspace& workspace, int number, bool runnin
 }
 
 }  // namespace
+
+std::optional<Score> PhaseSummary::best_score() const {
+  if (!best || reverified) return reverified;
+  return std::ranges::find(attempts, *best, &AttemptSummary::id)->score;
+}
 
 Exit Summary::exit() const {
   switch (status) {
@@ -81,7 +90,7 @@ Summary summarize(const Workspace& workspace, bool running) {
                   .require_speed = job.require_speed};
   for (int number = 1; number <= std::ssize(job.phases); ++number)
     summary.phases.push_back(summarize_phase(workspace, number, running));
-  summary.status = standing_of(summary.phases, running);
+  summary.status = standing_of_run(summary.phases, running);
   if (!history.phases.empty()) summary.state = history.phases.back().state;
   if (!history.paused.empty()) summary.problem = history.paused;
   if (summary.status == Standing::waiting) {
@@ -97,7 +106,7 @@ std::string verdict_words(const PhaseHistory& phase, const Attempt& attempt) {
   if (score.same_as) return *score.same_as == 0 ? "same as the start" : fmt::format("same as {}", *score.same_as);
   const auto status = Json(score.status).get<std::string>();
   if (!score.correct()) return status + " " + join(score.reasons, " ");
-  if (phase.best == attempt.id) return status + ", best";
+  if (phase.best == attempt.id) return status + (phase.is_revoked() ? ", refused later" : ", best");
   return attempt.promoted || score.wins ? status : status + ", no gain";
 }
 

@@ -4,13 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "engine/workspace/standing.h"
 #include "engine/workspace/workspace.h"
 
 namespace opsmith {
-
-/// Where a phase or a whole run stands. `interrupted` can be resumed.
-enum class Standing { not_started, running, interrupted, waiting, pass, below_threshold, fail };
-OPSMITH_DECLARE_JSON(Standing);
 
 struct AttemptSummary {
   int id = 0;
@@ -34,8 +31,13 @@ struct PhaseSummary {
   std::string why;
   std::optional<int> best;
   std::optional<std::string> kernel;  ///< the folder, once it is delivered
+  std::optional<Score> reverified;    ///< the latest verdict on the best kernel, if a batch has measured it afresh
   std::optional<std::string> archive_commit;
+  std::optional<std::string> archive_folder;
   std::vector<AttemptSummary> attempts;
+
+  /// The latest verdict on the best kernel, if there is one.
+  std::optional<Score> best_score() const;
 };
 OPSMITH_DECLARE_JSON(PhaseSummary);
 
@@ -65,6 +67,9 @@ Summary summarize(const Workspace& workspace, bool running);
 
 /// The closing table.
 std::string describe(const Summary& summary);
+
+/// As much of a commit's hash as a person needs.
+std::string short_commit(const std::string& commit);
 
 /// "FAIL PRECISION_MAX", or "PASS, the best so far".
 std::string verdict_words(const PhaseHistory& phase, const Attempt& attempt);

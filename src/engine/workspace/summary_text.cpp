@@ -7,6 +7,8 @@
 namespace opsmith {
 namespace {
 
+constexpr size_t verdict_column_bytes = 60;
+
 std::string standing_word(Standing standing) { return Json(standing).get<std::string>(); }
 
 std::string short_path(const fs::path& path) {
@@ -14,12 +16,14 @@ std::string short_path(const fs::path& path) {
   return is_within(path, here) ? path.lexically_relative(here) : path;
 }
 
+std::string attempt_word(std::optional<int> attempt) {
+  if (!attempt) return "";
+  return *attempt == 0 ? "start" : std::to_string(*attempt);
+}
+
 Strings attempt_row(const PhaseSummary& phase, const AttemptSummary& attempt) {
-  Strings row = {phase.name, attempt.id == 0 ? "start" : std::to_string(attempt.id),
-                 !attempt.parent        ? ""
-                 : *attempt.parent == 0 ? "start"
-                                        : std::to_string(*attempt.parent),
-                 attempt.role, head(attempt.verdict, 60)};
+  Strings row = {phase.name, attempt_word(attempt.id), attempt_word(attempt.parent), attempt.role,
+                 head(attempt.verdict, verdict_column_bytes)};
   if (!attempt.score || !attempt.score->correct() || attempt.score->same_as) return row;
   const Score& score = *attempt.score;
   row.push_back(score.us ? format_microseconds(*score.us) : "");
@@ -35,8 +39,13 @@ std::string phase_lines(const PhaseSummary& phase) {
   } else if (!phase.state.empty()) {
     lines += " in state " + phase.state;
   }
+  if (phase.reverified && phase.reverified->correct()) {
+    lines += "\n  verified again: " + standing_word(standing_of(phase.reverified->status));
+    if (phase.reverified->us) lines += ", " + format_microseconds(*phase.reverified->us);
+  }
   if (phase.kernel) lines += "\n  kernel: " + short_path(*phase.kernel);
-  if (phase.archive_commit) lines += "\n  archived as commit " + phase.archive_commit->substr(0, 12);
+  if (phase.archive_commit) lines += "\n  archived as commit " + short_commit(*phase.archive_commit);
+  if (phase.archive_folder) lines += ", in " + *phase.archive_folder;
   return lines + "\n";
 }
 
@@ -65,6 +74,11 @@ std::string how_to_go_on(const Summary& summary) {
 }
 
 }  // namespace
+
+std::string short_commit(const std::string& commit) {
+  constexpr size_t digits = 12;
+  return commit.substr(0, digits);
+}
 
 std::string describe(const Summary& summary) {
   std::vector<Strings> rows = {{"phase", "attempt", "from", "role", "verdict", "time", "speed-up", "ceiling"}};

@@ -34,6 +34,12 @@ struct Workspace {
   Operator op() const;
   Workflow workflow(int phase) const;
 
+  /// The phases whose kernels speak for the run: of each direction the last that has delivered, in their order.
+  /// One whose delivery was taken back is among them, since the older kernel that it replaced is no better proven.
+  std::vector<int> delivering_phases() const;
+  /// An InputError if the kernel of one of those has been refused since it was delivered.
+  void require_standing_deliveries() const;
+
   std::vector<Event> events() const;
   /// Whether an engine is at work here now.
   bool in_use() const;
@@ -46,6 +52,12 @@ struct Workspace {
   /// It has no evidence.json until the attempt is measured, nor ever if its kernel was refused unread.
   fs::path attempt_folder(int phase, int attempt) const;
   FileTree attempt_kernel(int phase, int attempt) const;
+  /// Holds the evidence and the verdict of a phase's re-verification, by Reverification::number.
+  fs::path reverification_folder(int phase, int number) const;
+  /// Why a delivery is taken back, for a re-verification that has failed.
+  std::string revocation_words(int phase, const Reverification& failed) const;
+  /// The folder with the latest evidence on a phase's best kernel.
+  fs::path best_evidence_folder(int phase) const;
 
   fs::path job_file() const { return root / "workspace.json"; }
   fs::path journal_file() const { return root / "state_transitions.jsonl"; }

@@ -13,13 +13,20 @@ enum class Exit { ok = 0, refused = 1, bad_input = 2, surroundings = 3, waiting 
 /// A bad kernel is never an Error: it is a verdict.
 class Error : public std::exception {
  public:
-  Error(Exit exit, std::string message) : exit_(exit), message_(std::move(message)) {}
+  Error(Exit exit, std::string message) : exit_(exit), cause_(message), message_(std::move(message)) {}
   const char* what() const noexcept override { return message_.c_str(); }
   Exit exit() const { return exit_; }
-  void add_context(const std::string& doing) { message_ += "\n  while " + doing; }
+  void add_context(const std::string& doing) {
+    for (std::string* text : {&cause_, &message_}) *text += "\n  while " + doing;
+  }
+  /// Context that tells the user which command goes on. A caller with a way of its own reads `cause` instead.
+  void add_advice(const std::string& doing) { message_ += "\n  while " + doing; }
+  /// The message and its context, without the advice.
+  const std::string& cause() const { return cause_; }
 
  private:
   Exit exit_;
+  std::string cause_;
   std::string message_;
 };
 

@@ -1,0 +1,13 @@
+#pragma once
+
+// Reads what release 0.1 stored in another way. It changes no file.
+
+#include "engine/workspace/workspace.h"
+
+namespace opsmith {
+
+/// A batch of 0.1 wrote its latest re-verification into the phase's folder, and did not tell the journal. This puts
+/// it into the history, unless the journal has a later one or the phase has had a better kernel since.
+void adopt_unjournalled_reverifications(Workspace& workspace);
+
+}  // namespace opsmith
