@@ -49,6 +49,15 @@ void Arguments::print(const Json& document, const std::string& text) const {
   if (!write_all(STDOUT_FILENO, output) && errno != EPIPE) throw_errno("write to standard output");
 }
 
+Command Command::with_plugin_parameters() const {
+  Command whole = *this;
+  if (!plugin_parameters) return whole;
+  const std::vector<Parameter> added = plugin_parameters();
+  whole.parameters.insert(whole.parameters.end() - std::ssize(common_options()), added.begin(), added.end());
+  whole.plugin_parameters = nullptr;
+  return whole;
+}
+
 Registration::Registration(std::vector<Command> (*commands)()) noexcept
     : commands(commands), next(std::exchange(last_registration, this)) {}
 

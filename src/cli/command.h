@@ -57,6 +57,11 @@ struct Command {
   std::string example;
   std::vector<Parameter> parameters;
   std::function<Exit(const Arguments&)> run;  ///< empty for a group's own entry
+  /// The options that plugins add. Finding them reads manifests, so it waits until somebody needs this command.
+  std::function<std::vector<Parameter>()> plugin_parameters;
+
+  /// The command with those among its `parameters`, before the common options.
+  Command with_plugin_parameters() const;
 };
 
 /// Each file of commands defines one of these at namespace scope.

@@ -53,15 +53,16 @@ std::optional<Invocation> parse_command_line(const Strings& words) {
   top.set_version_flag("--version", "opsmith " OPSMITH_VERSION);
   top.require_subcommand(1);
   top.footer(exit_codes_summary);
-  const std::vector<Command> commands = all_commands();
+  std::vector<Command> commands = all_commands();
   std::vector<CLI::App*> parsers;
-  for (const Command& command : commands) {
+  for (Command& command : commands) {
     CLI::App* parser =
         parent_of(top, command.name).add_subcommand(command.name.substr(command.name.find(' ') + 1), command.summary);
     parser->footer("Example:\n  " + command.example);
     parser->require_subcommand(command.run ? 0 : 1);
     // Every command's options would take a third of a quick command's time.
     if (std::ranges::count(words, parser->get_name()) > 0) {
+      command = command.with_plugin_parameters();
       for (const Parameter& parameter : command.parameters) add_parameter(*parser, parameter);
     }
     parsers.push_back(parser);

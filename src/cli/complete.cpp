@@ -68,7 +68,7 @@ Completions completions_after(std::span<const std::string> words, const std::str
     if (words.front() == "--json") continue;
     const auto command = std::ranges::find(commands, group + words.front(), &Command::name);
     if (command == commands.end()) return {};
-    if (command->run) return parameters_of(*command, words.subspan(1), typed);
+    if (command->run) return parameters_of(command->with_plugin_parameters(), words.subspan(1), typed);
     group = command->name + " ";
   }
   Completions found;

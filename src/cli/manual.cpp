@@ -42,7 +42,7 @@ std::string roff_command(Command command) {
 Exit run_manual(const Arguments& arguments) {
   std::string commands;
   for (const Command& command : all_commands()) {
-    if (command.run) commands += roff_command(command);
+    if (command.run) commands += roff_command(command.with_plugin_parameters());
   }
   const std::string page = fmt::format(R"(.TH OPSMITH 1 "" "opsmith {}"
 .nh

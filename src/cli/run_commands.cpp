@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -38,6 +40,56 @@ Amendments run_settings(const Arguments& arguments) {
   return settings;
 }
 
+std::vector<Parameter> run_parameters() {
+  using enum Parameter::Arity;
+  return with_run_settings({{"OP", "FOLDER", "The operator", one, true},
+                            {"--mode", "LIST", "The modes to run, in order, with commas between", one, true},
+                            {"--target", "NAME", "The hardware to write for; by default cpu"},
+                            {"--workspace", "WS", "Where the run is kept; by default under opsmith-runs/"},
+                            {"--kernel", "PATH", "A file or folder for the first phase to start from"},
+                            {"--workflow", "MODE=FILE", "A workflow in place of a mode's own", many},
+                            {"--hw", "PROFILE", "The hardware profile for the ceiling"},
+                            {"--threads", "N", "The cores that a kernel may use"},
+                            {"--plan", "", "Show what would run, and change nothing", flag}});
+}
+
+bool is_flag_of_run(const std::string& flag) {
+  return flag == "--help" || std::ranges::count(run_parameters(), flag, &Parameter::name) > 0 ||
+         std::ranges::count(common_options(), flag, &Parameter::name) > 0;
+}
+
+/// The options that modes declare. Modes may share one, so whether it is required or may be repeated is left to them.
+std::vector<Parameter> mode_parameters() {
+  std::vector<Parameter> parameters;
+  for (const Mode& mode : readable_modes()) {
+    for (const ModeOption& option : mode.options) {
+      const std::string flag = "--" + option.name;
+      if (is_flag_of_run(flag)) continue;
+      auto known = std::ranges::find(parameters, flag, &Parameter::name);
+      if (known == parameters.end())
+        known = parameters.insert(
+            known, {flag, option.value_name, fmt::format("{} (for the mode {})", option.help, mode.name)});
+      if (option.many) known->arity = Parameter::Arity::many;
+    }
+  }
+  return parameters;
+}
+
+ModeOptions given_mode_options(const Arguments& arguments, const Strings& requested) {
+  ModeOptions given;
+  for (const Mode& mode : readable_modes()) {
+    for (const ModeOption& option : mode.options) {
+      const std::string flag = "--" + option.name;
+      if (!is_flag_of_run(flag)) {
+        if (arguments.has(flag)) given[option.name] = arguments.texts(flag);
+      } else if (std::ranges::count(requested, mode.name) > 0) {
+        (*mode.manifest)["options"][option.name].fail("`opsmith run` has " + flag + " already");
+      }
+    }
+  }
+  return given;
+}
+
 RunRequest run_request(const Arguments& arguments) {
   RunRequest request{.op = arguments.text("OP"),
                      .target = arguments.text("--target", "cpu"),
@@ -45,9 +97,9 @@ RunRequest run_request(const Arguments& arguments) {
                      .kernel = arguments.text("--kernel"),
                      .hw = arguments.text("--hw"),
                      .threads = arguments.positive_integer("--threads").value_or(0),
-                     .settings = run_settings(arguments),
-                     .study = {arguments.text("--source"), arguments.texts("--public"), arguments.text("--topic")}};
+                     .settings = run_settings(arguments)};
   for (const std::string& mode : split(arguments.text("--mode"), ',')) request.modes.emplace_back(trim(mode));
+  request.options = given_mode_options(arguments, request.modes);
   for (const std::string& pair : arguments.texts("--workflow")) {
     const size_t equals = pair.find('=');
     if (equals == std::string::npos) throw InputError("--workflow takes MODE=FILE, not '" + pair + "'");
@@ -115,19 +167,7 @@ std::vector<Command> run_commands() {
   return {
       {"run", "Have agents port, optimize or differentiate an operator",
        "opsmith run examples/rmsnorm --mode port,optimize,backward --backend replay -B from=examples/rmsnorm/recording",
-       with_run_settings({{"OP", "FOLDER", "The operator", one, true},
-                          {"--mode", "LIST", "The modes to run, in order, with commas between", one, true},
-                          {"--target", "NAME", "The hardware to write for; by default cpu"},
-                          {"--workspace", "WS", "Where the run is kept; by default under opsmith-runs/"},
-                          {"--kernel", "PATH", "A file or folder for the first phase to start from"},
-                          {"--workflow", "MODE=FILE", "A workflow in place of a mode's own", many},
-                          {"--hw", "PROFILE", "The hardware profile for the ceiling"},
-                          {"--threads", "N", "The cores that a kernel may use"},
-                          {"--source", "DIR", "For a mode that delivers lessons: the module to read"},
-                          {"--public", "DIR", "With --source: headers that anyone may use", many},
-                          {"--topic", "NAME", "With --source: which of the mode's topics to study"},
-                          {"--plan", "", "Show what would run, and change nothing", flag}}),
-       run_operator},
+       run_parameters(), run_operator, mode_parameters},
       {"resume", "Go on with a run that was interrupted, is waiting, or gets a larger budget",
        "opsmith resume opsmith-runs/rmsnorm-cpu --max-spawns 20",
        with_run_settings(

@@ -9,20 +9,42 @@
 namespace opsmith::cli {
 namespace {
 
-/// A workflow may read the gates of any loaded mode, and the gates and briefs of a plugin that it lies in.
+/// The mode in whose folder a workflow lies. In a checkout its library is not built there, so the loaded one is taken.
+std::optional<Mode> mode_around(const fs::path& folder) {
+  if (!fs::exists(folder / "plugin.yaml")) return std::nullopt;
+  const Plugin plugin = load_plugin(PluginKind::mode, folder);
+  Mode mode = read_mode(plugin);
+  const Document library = plugin.manifest["library"];
+  if (library && !fs::exists(folder / library.text()) && plugin_folders(PluginKind::mode).contains(plugin.name))
+    mode.library_owner = find_plugin(PluginKind::mode, plugin.name);
+  return mode;
+}
+
+Strings own_gate_names(const Mode& mode) {
+  if (const Product* product = mode.product()) return product->gate_names();
+  Strings names;
+  for (const Document& gate : (*mode.manifest)["gates"].items()) names.push_back(gate["name"].text());
+  if (!mode.library_owner) return names;
+  for (const Gate& gate : mode.library_owner->contributions().gates) names.push_back(gate.name);
+  return names;
+}
+
+/// A workflow may read the gates of any loaded mode. One that lies in a mode's folder has that mode's gates, briefs and
+/// actions; any other may be given to any mode, and so may name the actions of all.
 void check_against_plugins(const Workflow& workflow, const fs::path& file, const std::string& target) {
-  Mode owner{.folder = fs::absolute(file).parent_path()};
-  Strings gates;
-  for (const auto& [name, folder] : plugin_folders(PluginKind::mode))
+  const fs::path folder = fs::absolute(file).parent_path();
+  const std::optional<Mode> owner = mode_around(folder);
+  Strings gates = owner ? own_gate_names(*owner) : Strings{};
+  ActionResults actions = owner ? owner->action_results() : core_actions();
+  for (const std::string& name : keys_of(plugin_folders(PluginKind::mode))) {
     std::ranges::copy(gate_names(name, target), std::back_inserter(gates));
-  if (fs::exists(owner.folder / "plugin.yaml")) {
-    const Plugin plugin = load_plugin(PluginKind::mode, owner.folder);
-    for (const Document& gate : plugin.manifest["gates"].items()) gates.push_back(gate["name"].text());
-    for (const Gate& gate : plugin.contributions().gates) gates.push_back(gate.name);
+    if (owner) continue;
+    for (const auto& [action, results] : load_mode(name).action_results())
+      std::ranges::copy(results, std::back_inserter(actions[action]));
   }
   std::ranges::sort(gates);
   gates.erase(std::ranges::unique(gates).begin(), gates.end());
-  check_workflow(workflow, owner, gates);
+  check_workflow(workflow, owner.value_or(Mode{.folder = folder}), gates, actions);
 }
 
 Exit check_workflow_file(const Arguments& arguments) {
@@ -33,7 +55,7 @@ Exit check_workflow_file(const Arguments& arguments) {
   for (const State& state : workflow.states()) states.push_back(state.name);
   arguments.print({{"name", workflow.name()}, {"ok", true}, {"start", workflow.start()}, {"states", states}},
                   fmt::format("{}: all {} states are reachable and have a fallback, every cycle is capped, and every "
-                              "fact, gate, brief and backend exists\n",
+                              "action, fact, gate, brief and backend exists\n",
                               file.string(), states.size()));
   return Exit::ok;
 }

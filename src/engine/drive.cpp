@@ -2,58 +2,36 @@
 
 #include <fmt/core.h>
 
-#include "engine/steps/lessons.h"
-#include "engine/steps/phase.h"
-#include "engine/steps/study.h"
+#include "engine/steps/perform.h"
 #include "util/base/interrupt.h"
 #include "util/base/log.h"
 
 namespace opsmith {
 namespace {
 
-void perform(const Phase& phase, Action action, bool prepared) {
-  if (phase.study()) return perform_study(phase, action);
-  switch (action) {
-    case Action::route: break;
-    case Action::reference:
-      if (!prepared) phase.measure(phase.preparation());
-      break;
-    case Action::baseline: measure_start(phase); break;
-    case Action::measure:
-      measure_round(phase);
-      learn_from_round(phase);
-      break;
-    case Action::finalize: deliver_best(phase); break;
-    case Action::archive: archive_delivery(phase); break;
-  }
-}
-
 /// What the agents of the latest round said, then the workflow's question.
 std::string question_for(const PhaseHistory& history, const State& state) {
   std::string text;
-  for (const int id : history.rounds.empty() ? std::vector<int>{} : history.rounds.back().attempts) {
+  for (const int id : history.latest_round()) {
     const Submission& said = *history.attempts.at(id).submission;
     if (!said.summary.empty()) text += fmt::format("Attempt {} ({}): {}\n", id, said.handoff, said.summary);
   }
   return text + state.question;
 }
 
-/// False if the state waits for a person.
-bool do_state(const Phase& phase, const State& state, bool prepared) {
+/// Runs a state that spawns or asks. False if it waits for a person.
+bool get_answer(const Phase& phase, const State& state) {
   const PhaseHistory& history = phase.history();
   if (state.kind == State::Kind::spawn) return run_round(phase, state);
-  if (state.kind == State::Kind::action) {
-    perform(phase, state.action, prepared);
-    return true;
-  }
   if (history.choice.empty() && !history.question)
     phase.record({.event = Event::Kind::asked, .why = question_for(history, state), .choices = state.choices()});
   return !history.choice.empty();
 }
 
-void leave_state(const Phase& phase, const Workflow& workflow, const State& state) {
+void leave_state(const Phase& phase, const Workflow& workflow, const State& state, const std::string& result) {
   Facts facts = phase.history().facts();
   facts["op.class"] = phase.op.op_class;
+  facts[std::string(result_fact)] = result;
   const std::optional<Route> route = workflow.route(state.name, facts);
   if (!route) throw InputError(state.where, "the journal's answer is not one of this state's choices");
   Event event{.event = Event::Kind::transition, .to_state = route->to, .why = route->why, .facts = route->facts};
@@ -63,18 +41,29 @@ void leave_state(const Phase& phase, const Workflow& workflow, const State& stat
   if (event.stop) phase.say("stopping: " + route->why);
 }
 
+bool has_delivered(const Phase& phase) {
+  const Product* product = phase.mode.product();
+  return product != nullptr ? product->is_delivered(phase) : phase.history().delivered.has_value();
+}
+
 /// Until the phase has ended or waits.
 void drive_phase(const Phase& phase, const Workflow& workflow, bool prepared) {
   const PhaseHistory& history = phase.history();
   if (phase.op.sha256 != phase.workspace.job.op_sha256)
     throw InputError({phase.workspace.op_folder()}, "has changed since the run began");
+  workflow.require_actions(phase.mode.action_results());  // the library may have changed since the workflow was copied
   while (workflow.state(history.state).kind != State::Kind::end) {
     throw_if_interrupted();
     const State& state = workflow.state(history.state);
-    if (!do_state(phase, state, prepared)) return;
-    leave_state(phase, workflow, state);
+    std::string result;
+    if (state.kind == State::Kind::action) {
+      result = perform_action(phase, state, prepared);
+    } else if (!get_answer(phase, state)) {
+      return;
+    }
+    leave_state(phase, workflow, state, result);
   }
-  const bool accepted = workflow.state(history.state).accepts && (history.delivered || has_delivered_lessons(phase));
+  const bool accepted = workflow.state(history.state).accepts && has_delivered(phase);
   phase.record({.event = Event::Kind::phase_ended, .why = accepted ? "accepted" : "refused", .accepted = accepted});
 }
 

@@ -10,6 +10,7 @@
 #include "engine/steps/phase.h"
 #include "util/base/hash.h"
 #include "util/base/log.h"
+#include "util/data/enum_name.h"
 #include "util/data/json.h"
 #include "util/fs/durable.h"
 
@@ -32,8 +33,8 @@ std::set<Direction> prepare_references(const Plan& plan, const std::string& seed
   std::set<Direction> prepared;
   for (const NewPhase& phase : plan.phases) {
     const Direction direction = job.phases[phase.number - 1].direction;
-    if (phase.mode.delivers_lessons || !prepared.insert(direction).second) continue;
-    log::info("{}: preparing the {} truth", job.op, Json(direction).get<std::string>());
+    if (phase.mode.delivers || !prepared.insert(direction).second) continue;
+    log::info("{}: preparing the {} truth", job.op, enum_name(direction));
     try {
       Request request = job_request(job, plan.op, direction, seed);
       request.task = Task::prepare;
@@ -71,6 +72,7 @@ void finalize_phases(Recorder& recorder) {
   const Workspace& workspace = recorder.workspace();
   std::map<Direction, int> latest;
   for (int number = 1; number <= std::ssize(workspace.history.phases); ++number) {
+    if (workspace.job.phases[number - 1].delivers) continue;
     const Phase phase(recorder, number);
     deliver_best(phase);
     if (phase.history().best) latest[phase.direction] = number;

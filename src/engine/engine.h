@@ -34,7 +34,7 @@ struct RunRequest {
   std::string hw;
   int threads = 0;
   Amendments settings;
-  Study study;  ///< for the modes that deliver lessons
+  ModeOptions options;  ///< each goes to the modes that declare it
 };
 
 /// Starts a run. Given a workspace of the same job it resumes, and adds the modes that are new.

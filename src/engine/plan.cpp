@@ -6,10 +6,8 @@
 
 #include "agent/brief/brief.h"
 #include "engine/deliver/archive.h"
-#include "engine/steps/study.h"
 #include "engine/workspace/pins.h"
 #include "gates/registry.h"
-#include "knowledge/scan.h"
 #include "measure/lane/lane.h"
 
 namespace opsmith {
@@ -29,15 +27,33 @@ bool is_same_subject(const Job& a, const Job& b) {
   return a.op_sha256 == b.op_sha256 && a.target == b.target && a.hw == b.hw && a.threads == b.threads;
 }
 
-/// Whether `job` last read what a request names, if that names anything.
-bool has_studied(const Job& job, const Study& wanted) {
-  Study last;
-  for (const PlannedPhase& phase : job.phases) last = phase.study.value_or(last);
-  const auto is_same = [](const std::string& had, const std::string& path) {
-    return had == fs::weakly_canonical(path);
-  };
-  return wanted.source.empty() || (is_same(last.source, wanted.source) && last.topic == wanted.topic &&
-                                   std::ranges::equal(last.public_folders, wanted.public_folders, is_same));
+/// Whether the latest phase of each requested mode had the options that are given now. Giving none agrees with any.
+bool has_same_options(const Job& job, const RunRequest& request) {
+  return std::ranges::all_of(request.modes, [&](const std::string& mode) {
+    const ModeOptions wanted = request.options.empty() ? ModeOptions{} : load_mode(mode).own_options(request.options);
+    const auto latest = std::ranges::find(job.phases.rbegin(), job.phases.rend(), mode, &PlannedPhase::mode);
+    return wanted.empty() || (latest != job.phases.rend() && latest->options == wanted);
+  });
+}
+
+bool declares(const Mode& mode, const std::string& option) {
+  return std::ranges::count(mode.options, option, &ModeOption::name) > 0;
+}
+
+/// An option that none of the requested modes declares would be dropped without a word.
+void require_takers(const RunRequest& request) {
+  for (const std::string& option : keys_of(request.options)) {
+    if (std::ranges::any_of(request.modes, [&](const std::string& mode) { return declares(load_mode(mode), option); }))
+      continue;
+    std::string message = fmt::format("no mode of this run takes --{}", option);
+    for (const Mode& mode : readable_modes()) {
+      if (!declares(mode, option)) continue;
+      message +=
+          fmt::format(". It is for a mode that delivers {}, such as {}", mode.delivers.value_or("a kernel"), mode.name);
+      break;
+    }
+    throw InputError(message);
+  }
 }
 
 /// The same command finds its workspace again, and any other gets a new one.
@@ -48,10 +64,9 @@ fs::path default_workspace(const Job& job, const RunRequest& request) {
         fmt::format("{}/{}-{}{}", default_runs_folder, job.op, job.target, count > 1 ? fmt::format("-{}", count) : "");
     if (!Workspace::exists(root)) return root;
     const Job other = Workspace::open(root).job;
-    if (is_same_subject(job, other) && other.kernel_sha256 == job.kernel_sha256 && other.modes() == request.modes &&
-        other.roster.usual == roster.usual && other.roster.roles == roster.roles && has_studied(other, request.study)) {
-      return root;
-    }
+    const bool same_start = is_same_subject(job, other) && other.kernel_sha256 == job.kernel_sha256;
+    const bool same_agents = other.roster.usual == roster.usual && other.roster.roles == roster.roles;
+    if (same_start && same_agents && other.modes() == request.modes && has_same_options(other, request)) return root;
   }
 }
 
@@ -69,9 +84,9 @@ Workspace existing_workspace(const fs::path& root, const Job& wanted, const Amen
   Workspace workspace = Workspace::open(root);
   const Job& job = workspace.job;
   if (!is_same_subject(job, wanted)) {
-    const std::string what = job.op_sha256 == wanted.op_sha256 ? "another --target, --hw or --threads"
-                             : job.op == wanted.op             ? "another version of this operator"
-                                                               : "the operator " + job.op;
+    std::string what = "the operator " + job.op;
+    if (job.op == wanted.op) what = "another version of this operator";
+    if (job.op_sha256 == wanted.op_sha256) what = "another --target, --hw or --threads";
     throw InputError({root}, fmt::format("began with {}. `opsmith resume` goes on with that; for a new run, name "
                                          "another --workspace",
                                          what));
@@ -86,7 +101,7 @@ Strings modes_to_add(const Workspace& workspace, const RunRequest& request, cons
   const Strings had = workspace.job.modes();
   if (had.empty()) return wanted;
   if (kernel_sha256.empty() || kernel_sha256 == workspace.job.kernel_sha256) {
-    if ((list_starts_with(had, wanted) || list_ends_with(had, wanted)) && has_studied(workspace.job, request.study))
+    if ((list_starts_with(had, wanted) || list_ends_with(had, wanted)) && has_same_options(workspace.job, request))
       return {};
     if (wanted != had && list_starts_with(wanted, had)) return {wanted.begin() + std::ssize(had), wanted.end()};
   }
@@ -107,7 +122,7 @@ void add_phase(Plan& plan, const RunRequest& request, const std::string& name, s
       mode.direction.value_or(job.phases.empty() ? Direction::forward : job.phases.back().direction);
   plan.op.signature(direction);
   const bool follows = std::ranges::any_of(
-      job.phases, [&](const PlannedPhase& earlier) { return earlier.direction == direction && !earlier.study; });
+      job.phases, [&](const PlannedPhase& earlier) { return earlier.direction == direction && !earlier.delivers; });
   const bool has_own = direction == Direction::forward && !plan.op.starting_kernel().empty();
   if (mode.needs_kernel && !kernel && !follows && !has_own) {
     throw InputError({plan.op.origin}, fmt::format("{} needs a kernel to start from: give --kernel, put one in the "
@@ -117,9 +132,10 @@ void add_phase(Plan& plan, const RunRequest& request, const std::string& name, s
   const fs::path file = request.workflows.contains(name) ? request.workflows.at(name) : mode.workflow;
   const std::string text = read_file(file, Document::max_bytes);
   const Workflow workflow = Workflow::parse(text, file);
-  check_workflow(workflow, mode, gate_names(name, job.target));
-  job.phases.push_back({name, direction});
-  if (mode.delivers_lessons) job.phases.back().study = checked_study(request.study, mode);
+  check_workflow(workflow, mode, gate_names(name, job.target), mode.action_results());
+  const ModeOptions options = mode.own_options(request.options);
+  mode.check_options(options);
+  job.phases.push_back({name, direction, mode.delivers, options});
   plan.phases.push_back({static_cast<int>(job.phases.size()), mode, text, workflow, std::move(kernel)});
 }
 
@@ -135,11 +151,7 @@ Plan make_plan(const RunRequest& request) {
     if (std::ranges::count(request.modes, mode) == 0)
       throw InputError("--workflow: " + unknown_name("mode", mode, request.modes));
   }
-  const Study& study = request.study;
-  if ((!study.source.empty() || !study.public_folders.empty() || !study.topic.empty()) &&
-      std::ranges::none_of(request.modes, [](const std::string& mode) { return load_mode(mode).delivers_lessons; }))
-    throw InputError(
-        "--source, --public and --topic are for a mode that delivers lessons. A port's source is in op.yaml");
+  require_takers(request);
   std::optional<FileTree> kernel;
   if (!request.kernel.empty()) kernel = read_tree(request.kernel);
 
@@ -156,9 +168,10 @@ Plan make_plan(const RunRequest& request) {
   const Strings added = modes_to_add(plan.workspace, request, job.kernel_sha256);
   if (added.size() < request.modes.size()) kernel.reset();
   if (kernel) plan.workspace.job.kernel_sha256 = job.kernel_sha256;
-  for (const std::string& mode : added)
-    add_phase(plan, request, mode,
-              load_mode(mode).delivers_lessons ? std::nullopt : std::exchange(kernel, std::nullopt));
+  for (const std::string& mode : added) {
+    const bool gets_the_kernel = !load_mode(mode).delivers;  // the first such mode does
+    add_phase(plan, request, mode, gets_the_kernel ? std::exchange(kernel, std::nullopt) : std::nullopt);
+  }
   pin_new_plugins(plan.workspace.job);
   return plan;
 }
@@ -184,7 +197,8 @@ void amend(Job& job, const Amendments& changes) {
   }
 }
 
-void check_workflow(const Workflow& workflow, const Mode& mode, const Strings& gates) {
+void check_workflow(const Workflow& workflow, const Mode& mode, const Strings& gates, const ActionResults& actions) {
+  workflow.require_actions(actions);
   workflow.require_gates(gates);
   workflow.require_briefs([&](const std::string& brief) { return fs::exists(mode.brief_file(brief)); });
   for (const State& state : workflow.states()) {
@@ -197,7 +211,7 @@ void check_workflow(const Workflow& workflow, const Mode& mode, const Strings& g
 }
 
 Strings gate_names(const std::string& mode, const std::string& target) {
-  if (load_mode(mode).delivers_lessons) return kb::scan_rules();
+  if (const Product* product = load_mode(mode).product()) return product->gate_names();
   const GateRegistry registry(mode, target);
   Strings names;
   for (const Gate& gate : registry.gates()) names.push_back(gate.name);

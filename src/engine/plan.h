@@ -39,10 +39,10 @@ std::string describe(const Plan& plan);
 /// Applies and checks a later command's flags.
 void amend(Job& job, const Amendments& changes);
 
-/// The proofs that need plugins: every gate, brief and backend that the workflow names exists.
-void check_workflow(const Workflow& workflow, const Mode& mode, const Strings& gates);
+/// The proofs that need plugins: every action, gate, brief and backend that the workflow names exists.
+void check_workflow(const Workflow& workflow, const Mode& mode, const Strings& gates, const ActionResults& actions);
 
-/// The names in the registry.
+/// The gates in the verdicts of this mode on this target.
 Strings gate_names(const std::string& mode, const std::string& target);
 
 }  // namespace opsmith

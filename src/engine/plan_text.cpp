@@ -6,29 +6,53 @@
 namespace opsmith {
 namespace {
 
-Json planned_roles(const Job& job, const Workflow& workflow) {
-  Json roles = Json::array();
+/// A state in which agents work, and who takes it.
+struct PlannedRole {
+  std::string state;
+  std::string role;
+  std::string backend;
+  int width = 1;
+  std::optional<int> max_rounds;
+};
+
+void to_json(Json& json, const PlannedRole& role) {
+  json = {{"state", role.state},
+          {"role", role.role},
+          {"backend", role.backend},
+          {"width", role.width},
+          {"max_rounds", role.max_rounds ? Json(*role.max_rounds) : Json()}};
+}
+
+std::vector<PlannedRole> planned_roles(const Job& job, const Workflow& workflow) {
+  std::vector<PlannedRole> roles;
   for (const State& state : workflow.states()) {
     if (state.kind != State::Kind::spawn) continue;
     const Spawn& spawn = state.spawn;
-    roles.push_back({{"state", state.name},
-                     {"role", spawn.role},
-                     {"backend", spawn.backend.empty() ? job.roster.for_role(spawn.role).backend : spawn.backend},
-                     {"width", spawn.width},
-                     {"max_rounds", state.cap ? Json(state.cap->visits) : Json()}});
+    roles.push_back({.state = state.name,
+                     .role = spawn.role,
+                     .backend = spawn.backend.empty() ? job.roster.for_role(spawn.role).backend : spawn.backend,
+                     .width = spawn.width,
+                     .max_rounds = state.cap ? std::optional(state.cap->visits) : std::nullopt});
   }
   return roles;
 }
 
-std::string planned_phase_text(const Json& phase) {
+std::string planned_phase_text(const Workspace& workspace, const NewPhase& phase) {
   std::vector<Strings> rows = {{"  state", "role", "backend", "width", "rounds at most"}};
-  for (const Json& role : phase["roles"]) {
-    rows.push_back({"  " + role["state"].get<std::string>(), role["role"], role["backend"], role["width"].dump(),
-                    role["max_rounds"].is_null() ? "" : role["max_rounds"].dump()});
+  for (const PlannedRole& role : planned_roles(workspace.job, phase.workflow)) {
+    rows.push_back({"  " + role.state, role.role, role.backend, std::to_string(role.width),
+                    role.max_rounds ? std::to_string(*role.max_rounds) : ""});
   }
-  return fmt::format("\n{}: {}\n  gates: {}\n{}", phase["name"].get<std::string>(),
-                     phase["description"].get<std::string>(), join(phase["gates"].get<Strings>(), ", "),
-                     format_table(rows));
+  return fmt::format("\n{}: {}\n  gates: {}\n{}", workspace.phase_name(phase.number), phase.mode.description,
+                     join(gate_names(phase.mode.name, workspace.job.target), ", "), format_table(rows));
+}
+
+std::string budget_words(const Budget& budget) {
+  Strings limits;
+  if (budget.spawns) limits.push_back(fmt::format("{} spawns", *budget.spawns));
+  if (budget.dollars) limits.push_back(fmt::format("{} dollars", *budget.dollars));
+  if (budget.hours) limits.push_back(fmt::format("{} hours", *budget.hours));
+  return limits.empty() ? "only the workflows' caps" : join(limits, ", ");
 }
 
 }  // namespace
@@ -57,14 +81,11 @@ void to_json(Json& json, const Plan& plan) {
 
 std::string describe(const Plan& plan) {
   const Job& job = plan.workspace.job;
-  const Json json = plan;
-  Strings limits;
-  for (const auto& limit : json["budget"].items()) limits.push_back(limit.value().dump() + " " + limit.key());
   std::string text = fmt::format("{} on {}, lane {}\nWorkspace: {}{}\nBudget: {}\n", job.op, job.target, job.lane,
                                  plan.workspace.root.string(), plan.earlier_phases > 0 ? " (to be resumed)" : "",
-                                 limits.empty() ? "only the workflows' caps" : join(limits, ", "));
+                                 budget_words(job.budget));
   if (!job.archive.empty()) text += fmt::format("Archive: {}\n", job.archive);
-  for (const Json& phase : json["phases"]) text += planned_phase_text(phase);
+  for (const NewPhase& phase : plan.phases) text += planned_phase_text(plan.workspace, phase);
   return text;
 }
 

@@ -4,9 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "plugin/action.h"
 #include "plugin/backend.h"
 #include "plugin/gate.h"
 #include "plugin/interface.h"
+#include "plugin/product.h"
 #include "util/data/document.h"
 
 namespace opsmith {
@@ -20,6 +22,8 @@ std::string kind_name(PluginKind kind);
 struct Contributions {
   std::vector<Gate> gates;
   std::unique_ptr<Backend> backend;
+  std::vector<Action> actions;       ///< of a mode
+  std::unique_ptr<Product> product;  ///< of a mode that delivers no kernel
 };
 
 /// A folder with a valid plugin.yaml.

@@ -126,7 +126,7 @@ class RunReader {
       noting_faults(
           [&] { detail.verification = abridged(read_verification(confined_.inside(folder / stored::verification))); });
     }
-    if (!attempt.has_kernel() || workspace_.job.phases[phase - 1].study) return detail;
+    if (!attempt.has_kernel()) return detail;
     if (attempt.score && left_.evidence_files > 0 && !attempt.score->evidence_sha256.empty()) {
       --left_.evidence_files;
       noting_faults(

@@ -65,9 +65,9 @@ class Doctor {
       const Plugin plugin = find_plugin(PluginKind::mode, name);
       plugin.contributions();
       const Mode mode = read_mode(plugin);
-      Workflow::load(mode.workflow).require_briefs([&](const auto& brief) {
-        return fs::exists(mode.brief_file(brief));
-      });
+      const Workflow workflow = Workflow::load(mode.workflow);
+      workflow.require_actions(mode.action_results());
+      workflow.require_briefs([&](const auto& brief) { return fs::exists(mode.brief_file(brief)); });
       return mode.description;
     });
     if (loads) examine_inventory(PluginKind::mode, name, true);

@@ -30,6 +30,7 @@ const std::vector<FactKind>& fact_kinds() {
       {"count.idle_rounds", 0, {}, "rounds in a row without a new kernel"},
       {"count.stale_rounds", 0, {}, "rounds since the best last changed, leaving out the failed ones"},
       {std::string(visit_facts), 0, {}, "how often this phase has entered a state"},
+      {std::string(result_fact), "", {}, "how a mode's own action ended, in the state that ran it"},
       {std::string(choice_fact), "", {}, "a person's answer, until the state that asked is left"},
   };
   return kinds;

@@ -21,6 +21,7 @@ struct FactKind {
 
 inline constexpr std::string_view gate_facts = "gate.";
 inline constexpr std::string_view visit_facts = "visits.";
+inline constexpr std::string_view result_fact = "action.result";
 inline constexpr std::string_view choice_fact = "decision.choice";
 
 const std::vector<FactKind>& fact_kinds();

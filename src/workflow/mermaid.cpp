@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include "util/data/json.h"
 #include "workflow/workflow.h"
 
 namespace opsmith {
@@ -30,12 +29,12 @@ std::string mermaid_node(const State& state) {
     case State::Kind::end: return fmt::format("([\"{}\"])", state.name);
     case State::Kind::action: break;
   }
-  const auto action = Json(state.action).get<std::string>();
-  return fmt::format("[\"{}{}{}\"]", state.name, action == state.name ? "" : "<br>" + action, cap);
+  return fmt::format("[\"{}{}{}\"]", state.name, state.action == state.name ? "" : "<br>" + state.action, cap);
 }
 
 std::string mermaid_edge(const State& from, const Transition& transition) {
-  std::string label = transition.when ? transition.when->text() : from.next.size() > 1 ? "else" : "";
+  std::string label = from.next.size() > 1 ? "else" : "";
+  if (transition.when) label = transition.when->text();
   if (!transition.choice.empty()) label = transition.choice;
   return fmt::format("  {} -->{} {}\n", mermaid_id(from.name),
                      label.empty() ? "" : fmt::format("|\"{}\"|", mermaid_text(label)), mermaid_id(transition.to));

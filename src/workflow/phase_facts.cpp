@@ -4,7 +4,7 @@
 #include <ranges>
 #include <tuple>
 
-#include "util/data/json.h"
+#include "util/data/enum_name.h"
 #include "workflow/history.h"
 
 namespace opsmith {
@@ -60,18 +60,17 @@ void add_round_facts(const PhaseHistory& phase, const Round& round, Facts& facts
     facts["turn.backend"] = leader->submission->backend;
   }
   if (!leader->score) return;
-  facts["attempt.status"] = Json(leader->score->status).get<std::string>();
+  facts["attempt.status"] = enum_name(leader->score->status);
   facts["attempt.correct"] = leader->correct();
   facts["attempt.changed"] = !leader->is_repeat();
   facts["attempt.improved"] = leader->promoted;
   facts["attempt.repeats"] = count_repeats(phase, *leader);
-  for (const auto& [gate, verdict] : leader->score->gates)
-    facts[std::string(gate_facts) + gate] = Json(verdict).get<std::string>();
+  for (const auto& [gate, verdict] : leader->score->gates) facts[std::string(gate_facts) + gate] = enum_name(verdict);
 }
 
 void add_best_facts(const PhaseHistory& phase, const Score& best, Facts& facts) {
   facts["best.exists"] = true;
-  facts["best.status"] = Json(best.status).get<std::string>();
+  facts["best.status"] = enum_name(best.status);
   facts["best.untimed"] = best.gates.contains("performance") && best.gates.at("performance") == Verdict::Kind::skip;
   facts["best.speedup"] = best.speedup.value_or(0);
   facts["best.share_of_ceiling"] = best.share_of_ceiling.value_or(0);

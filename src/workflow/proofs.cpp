@@ -86,6 +86,22 @@ void prove_cycles_capped(const Workflow& workflow, const State& state, Strings& 
 
 }  // namespace
 
+void prove_results(const State& state, const Strings& results) {
+  for (const Transition& transition : state.next) {
+    if (!transition.when || std::ranges::count(transition.when->names(), result_fact) == 0) continue;
+    if (results.empty()) {
+      throw InputError(
+          transition.when->where(),
+          fmt::format("state '{}' has no action with results, so it cannot read {}", state.name, result_fact));
+    }
+    transition.when->check_types([](const std::string& name) { return fact_kind(name).fallback; },
+                                 [&](const std::string& name, const std::string& literal) {
+                                   if (name == result_fact && std::ranges::count(results, literal) == 0)
+                                     throw InputError(unknown_name("result of " + state.action, literal, results));
+                                 });
+  }
+}
+
 void for_each_member(const Workflow& workflow, std::string_view family,
                      const std::function<void(const std::string&, const Location&)>& visit) {
   for (const State& state : workflow.states()) {
@@ -105,7 +121,7 @@ void prove(const Workflow& workflow, const Location& start) {
 
   const auto reached = reachable(workflow, all_exits);
   const auto unjudged = reachable(workflow, [](const State& state) {
-    return state.action == Action::finalize ? overflow_of(state) : all_exits(state);
+    return state.action == actions::finalize ? overflow_of(state) : all_exits(state);
   });
   Strings path;
   std::set<std::string> cleared;

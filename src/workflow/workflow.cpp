@@ -10,7 +10,6 @@
 
 namespace opsmith {
 
-OPSMITH_DEFINE_JSON_ENUM(Action, "route", "reference", "baseline", "measure", "finalize", "archive")
 OPSMITH_DEFINE_JSON_ENUM(Parentage, "last", "best", "each")
 
 namespace {
@@ -65,10 +64,10 @@ State::Kind read_kind(const std::string& name, const Document& entry) {
 State read_state(const std::string& name, const Document& entry) {
   State state{.name = name,
               .kind = read_kind(name, entry),
+              .action = entry["action"].text(),
               .question = entry["ask"].text(),
               .accepts = entry["end"].text() == "accepted",
               .where = entry.where()};
-  if (entry["action"]) state.action = entry["action"].json().get<Action>();
   if (entry["role"]) state.spawn = read_spawn(entry);
   if (const Document cap = entry["cap"]) state.cap = {static_cast<int>(cap["visits"].integer()), read_transition(cap)};
   for (const Document& item : entry["next"].items()) state.next.push_back(read_transition(item));
@@ -117,7 +116,8 @@ std::optional<Route> Workflow::route(const std::string& from, const Facts& facts
   if (taken == next.end()) return std::nullopt;
   route.to = taken->to;
   route.stop = taken->stop;
-  route.why = !taken->why.empty() ? taken->why : taken->when ? taken->when->text() : from + " is done";
+  route.why = taken->why;
+  if (route.why.empty()) route.why = taken->when ? taken->when->text() : from + " is done";
   while (const std::optional<State::Cap>& cap = state(route.to).cap) {
     if (read(std::string(visit_facts) + route.to).integer() < cap->visits) break;
     route.why = cap->then.why.empty() ? fmt::format("{} has had its {} visits", route.to, cap->visits) : cap->then.why;
@@ -125,6 +125,15 @@ std::optional<Route> Workflow::route(const std::string& from, const Facts& facts
     route.to = cap->then.to;
   }
   return route;
+}
+
+void Workflow::require_actions(const ActionResults& known) const {
+  for (const State& state : states_) {
+    const bool acts = state.kind == State::Kind::action;
+    if (acts && !known.contains(state.action))
+      throw InputError(state.where, unknown_name("action", state.action, keys_of(known)));
+    prove_results(state, acts ? known.at(state.action) : Strings{});
+  }
 }
 
 void Workflow::require_gates(const Strings& known) const {

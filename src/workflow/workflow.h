@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "util/fs/files.h"
+#include "workflow/actions.h"
 #include "workflow/facts.h"
 
 namespace opsmith {
@@ -18,10 +19,6 @@ struct Transition {
   std::string choice;  ///< in a state that asks, the answer that takes it
   Location where;
 };
-
-/// What the engine does in a state. `route` does nothing, and only tries its transitions.
-enum class Action { route, reference, baseline, measure, finalize, archive };
-OPSMITH_DECLARE_JSON(Action);
 
 /// Whose kernel an agent starts from.
 enum class Parentage {
@@ -53,7 +50,7 @@ struct State {
 
   std::string name;
   Kind kind = Kind::action;
-  Action action = Action::route;
+  std::string action;  ///< empty in the other kinds of state
   Spawn spawn;
   std::string question;
   bool accepts = false;  ///< of an end
@@ -93,6 +90,7 @@ class Workflow {
   std::optional<Route> route(const std::string& from, const Facts& facts) const;
 
   /// The proofs that need more than the file.
+  void require_actions(const ActionResults& known) const;
   void require_gates(const Strings& known) const;
   void require_briefs(const std::function<bool(const std::string&)>& exists) const;
 

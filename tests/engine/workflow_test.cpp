@@ -73,6 +73,21 @@ TEST(Workflow, EachFailedProofNamesItsLineAndCause) {
         << fault[1];
 }
 
+TEST(Workflow, NamesOnlyKnownActionsAndTheirResults) {
+  ActionResults known = core_actions();
+  known["weigh"] = {"light", "heavy"};
+  const auto check = [&](const std::string& action, const std::string& condition) {
+    const std::string text = replace_all(small_workflow, "action: measure", "action: " + action);
+    Workflow::parse(replace_all(text, "attempt.status == 'PASS'", condition), "w.yaml").require_actions(known);
+  };
+  EXPECT_NO_THROW(check("weigh", "action.result == 'light'"));
+  EXPECT_THAT(input_error([&] { check("mesure", "best.exists"); }),
+              ::testing::AllOf(HasSubstr("w.yaml:9"), HasSubstr("did you mean 'measure'")));
+  EXPECT_THAT(input_error([&] { check("weigh", "action.result == 'ligth'"); }),
+              ::testing::AllOf(HasSubstr("w.yaml:12"), HasSubstr("did you mean 'light'")));
+  EXPECT_THAT(input_error([&] { check("measure", "action.result == 'light'"); }), HasSubstr("no action with results"));
+}
+
 TEST(Workflow, MermaidKeepsConditionsAsText) {
   const std::string chart =
       mermaid(Workflow::parse(replace_all(small_workflow, "attempt.status == 'PASS'", "op.class == \"<b>|\""), "w"));
@@ -89,7 +104,7 @@ std::string destination(const std::string& file, Facts facts, std::string* stop 
     const Route route = *workflow.route(state->name, facts);
     if (stop != nullptr) *stop = route.stop;
     state = &workflow.state(route.to);
-  } while (state->kind == State::Kind::action && state->action == Action::route);
+  } while (state->kind == State::Kind::action && state->action == actions::route);
   return state->kind == State::Kind::spawn ? state->spawn.role : state->name;
 }
 

@@ -182,7 +182,7 @@ TEST_F(Property, WhateverTheFactsAWorkflowEndsAndAcceptsOnlyWhatWasDelivered) {
         for (const auto& [name, count] : visits) facts[std::string(visit_facts) + name] = count;
         if (state->kind == State::Kind::decision) facts[std::string(choice_fact)] = any_word(state->choices());
         if (state->cap) RC_ASSERT(visits[state->name] <= state->cap->visits);
-        if (state->action == Action::finalize) delivered = facts.at("best.delivered").truth();
+        if (state->action == actions::finalize) delivered = facts.at("best.delivered").truth();
         const Route route = workflow.route(state->name, facts).value();
         RC_ASSERT(workflow.route(state->name, route.facts).value().to == route.to);  // the journal's facts are enough
         state = &workflow.state(route.to);

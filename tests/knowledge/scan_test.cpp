@@ -224,6 +224,34 @@ TEST_F(LearnMode, WhatNoLessonCouldBeIsRefusedAndEndsNoRun) {
   EXPECT_EQ(own_ids(), Strings{"zebra-rows-race"});
 }
 
+TEST_F(LearnMode, TheWordsOfATurnThatWasUnavailableAreSealedToo) {
+  agent({{"learn-1", "grep -o 'Secret[A-Za-z]*' module/impl/tiler.h >&2; exit 75"}});
+  const CliResult result = learn("learn", {"-B", "retries=0"}, {{"OPSMITH_CACHE", path("cache")}});
+  EXPECT_EQ(result.exit, 3) << result;
+  EXPECT_THAT(result.err, Not(HasSubstr("SecretTiler")));
+  EXPECT_THAT(files_with("ws", "SecretTiler"), ::testing::IsEmpty());
+  EXPECT_THAT(files_with("cache/sealed", "SecretTiler"), ::testing::Contains(::testing::EndsWith("unavailable.txt")));
+  EXPECT_THAT(opsmith({"status", "ws"}).out, HasSubstr("unavailable.txt"));
+}
+
+TEST_F(LearnMode, AWorkspaceOfTheFirstReleaseGoesOnWithItsSourceAndTopic) {
+  agent({{"learn-1", "exit 77"}});
+  ASSERT_EQ(learn("learn", {"--topic", "build"}).exit, 3);
+  Json job = read_json(path("ws/workspace.json"));
+  const Json study{{"source", fs::canonical(path("vendor"))},
+                   {"public_folders", Strings{fs::canonical(path("vendor/include"))}},
+                   {"topic", "build"}};
+  job["phases"][0] = {{"mode", "learn"}, {"direction", "forward"}, {"study", study}};
+  write_json(path("ws/workspace.json"), job);
+
+  agent({{"learn-1", "grep -q 'its build system' BRIEF.md && test -f public/chip.h || exit 1\n" + in_lessons_ +
+                         "echo 'Zebra rows race.' > a.md"}});
+  const CliResult result = learn("learn", {"--topic", "build"});
+  EXPECT_EQ(result.exit, 0) << result;
+  EXPECT_EQ(workspace().job.phases.size(), 1U);
+  EXPECT_EQ(own_ids(), Strings{"zebra-rows-race"});
+}
+
 TEST_F(LearnMode, BadInputIsRefusedBeforeAnyAgent) {
   EXPECT_THAT(run("learn").err, HasSubstr("needs --source"));
   EXPECT_THAT(learn("port").err, HasSubstr("for a mode that delivers lessons"));

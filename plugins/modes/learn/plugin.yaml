@@ -4,6 +4,11 @@ name: learn
 description: Read somebody else's source, and keep lessons that carry none of its names or code.
 workflow: learn.yaml
 delivers: lessons
+library: plugin.so
+options:
+  source: {value: DIR, path: true, required: true, help: The module to read}
+  public: {value: DIR, path: true, many: true, help: Headers that anyone may use}
+  topic: {value: NAME, help: Which of the mode's topics to study; by default the first}
 task: |
   Read the source in module/, and write down what it teaches about writing such operators for this target.
 topics:

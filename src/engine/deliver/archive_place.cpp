@@ -5,6 +5,7 @@
 #include <cctype>
 
 #include "engine/workspace/workspace.h"
+#include "util/data/enum_name.h"
 #include "util/data/json.h"
 
 namespace opsmith {
@@ -74,7 +75,7 @@ std::string archive_place(const Job& job, Direction direction, const Evidence& e
   const Direction opposite = direction == Direction::forward ? Direction::gradient : Direction::forward;
   const std::string named = job.target + "@" + as_folder_name(hardware_name(hardware, !job.hw.empty()));
   const auto folder_of = [&](const std::string& target, Direction which) {
-    return fmt::format("{}/{}/{}", job.op, target, Json(which).get<std::string>());
+    return fmt::format("{}/{}/{}", job.op, target, enum_name(which));
   };
   // A kernel and its gradient stay side by side, so an empty folder goes with its neighbour.
   const auto is_open = [&](const std::string& target) {

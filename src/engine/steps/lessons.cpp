@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "knowledge/keeper.h"
+#include "knowledge/proposals.h"
 #include "knowledge/retrieval.h"
 #include "knowledge/scan.h"
 #include "util/base/clock.h"
-#include "util/base/hash.h"
 #include "util/base/interrupt.h"
 #include "util/base/log.h"
 #include "util/data/json.h"
@@ -66,14 +66,6 @@ AttemptLessons retrieve_lessons(const BriefFacts& facts) {
   return lessons;
 }
 
-kb::Testimony testimony_of(const Phase& phase, const Attempt& attempt, const std::string& occasion) {
-  const std::string place = phase.workspace.phase_name(phase.number) + "/" + Workspace::attempt_name(attempt.id);
-  return {.op = phase.op.name,
-          .op_class = phase.op.op_class,
-          .detail = fmt::format("{} on {}", place, phase.workspace.job.target),
-          .key = sha256_of_parts({read_file(phase.workspace.seed_file()), place, occasion}).substr(0, 12)};
-}
-
 Verification stored_verdict(const Phase& phase, int attempt) {
   return read_verification(phase.folder_of(attempt) / stored::verification);
 }
@@ -127,7 +119,7 @@ void judge_citations(const Phase& phase, const std::vector<int>& attempts) {
     for (const std::string& lesson : stored_lessons(phase, id).value_or(AttemptLessons{}).cited) {
       const auto measured = measured_effect(phase, attempt);
       if (!measured) continue;
-      kb::Testimony& testimony = verdicts.emplace_back(lesson, testimony_of(phase, attempt, "cited")).second;
+      kb::Testimony& testimony = verdicts.emplace_back(lesson, kb::testimony_of(phase, id, "cited")).second;
       testimony.effect = measured->effect;
       testimony.detail += ": " + measured->detail;
     }
@@ -154,7 +146,7 @@ void file_proposals(const Phase& phase, const Attempt& attempt, const Strings& t
       kb::Lesson lesson = kb::proposal(texts[number], origin, phase.workspace.job.target, own_files);
       if (lesson.symptoms.empty() && attempt.parent && phase.history().attempts.at(*attempt.parent).score)
         lesson.symptoms = kb::symptoms_of(stored_verdict(phase, *attempt.parent));
-      file_proposal(phase, attempt, number, std::move(lesson));
+      kb::file_proposal(phase, attempt.id, number, std::move(lesson));
     });
   }
 }
@@ -203,14 +195,6 @@ void learn_from_round(const Phase& phase) {
     const Strings proposed = stored_lessons(phase, id).value_or(AttemptLessons{}).proposed;
     if (!proposed.empty()) file_proposals(phase, phase.history().attempts.at(id), proposed);
   }
-}
-
-kb::Lesson file_proposal(const Phase& phase, const Attempt& attempt, size_t number, kb::Lesson lesson) {
-  lesson.author = fmt::format("the {}, through the backend {}", attempt.assignment.role, attempt.submission->backend);
-  const kb::Filed filed = kb::file_lesson(std::move(lesson), testimony_of(phase, attempt, std::to_string(number)));
-  phase.say(
-      fmt::format("attempt {} {} the lesson {}", attempt.id, filed.merged ? "repeats" : "proposes", filed.lesson.id));
-  return filed.lesson;
 }
 
 }  // namespace opsmith

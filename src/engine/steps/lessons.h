@@ -7,7 +7,6 @@
 #include "agent/brief/brief.h"
 #include "agent/turn/handoff.h"
 #include "engine/steps/phase.h"
-#include "knowledge/lesson.h"
 
 namespace opsmith {
 
@@ -22,8 +21,5 @@ void note_handoff(const Phase& phase, int attempt, const Handoff& handoff);
 
 /// Turns the measurements of the latest round into evidence, and files its proposals.
 void learn_from_round(const Phase& phase);
-
-/// Files an agent's `lesson`, and returns the one that now holds it. `number` tells an attempt's lessons apart.
-kb::Lesson file_proposal(const Phase& phase, const Attempt& attempt, size_t number, kb::Lesson lesson);
 
 }  // namespace opsmith

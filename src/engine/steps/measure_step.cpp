@@ -10,6 +10,7 @@
 #include "engine/workspace/summary.h"
 #include "util/base/interrupt.h"
 #include "util/base/parallel.h"
+#include "util/data/enum_name.h"
 #include "util/data/json.h"
 #include "util/fs/durable.h"
 
@@ -65,7 +66,7 @@ class Referee {
 };
 
 void record_score(const Phase& phase, const Attempt& attempt, const Score& score) {
-  const auto status = Json(score.status).get<std::string>();
+  const std::string status = enum_name(score.status);
   phase.record({.event = Event::Kind::measured,
                 .why = score.same_as ? fmt::format("the same kernel as attempt {}", *score.same_as)
                                      : std::string(trim(status + " " + join(score.reasons, " "))),

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "engine/deliver/git.h"
+#include "util/base/hash.h"
 #include "util/base/log.h"
 #include "util/data/json.h"
 
@@ -81,6 +84,55 @@ Request Phase::request(Depth depth) const {
 void Phase::record(Event event) const {
   event.phase = number;
   recorder.record(std::move(event));
+}
+
+PhaseInfo Phase::info() const {
+  return {.mode = mode.name,
+          .manifest = *mode.manifest,
+          .options = workspace.job.phases[number - 1].options,
+          .op = op,
+          .direction = direction,
+          .target = workspace.job.target,
+          .sandbox = workspace.job.sandbox,
+          .folder = workspace.phase_folder(number)};
+}
+
+std::vector<AttemptInfo> Phase::attempts() const {
+  std::vector<AttemptInfo> all;
+  for (const auto& [id, made] : history().attempts) all.push_back(attempt(id));
+  return all;
+}
+
+AttemptInfo Phase::attempt(int id) const {
+  const Attempt& made = history().attempts.at(id);
+  return {.id = id,
+          .name = attempt_branch(workspace, number, id),
+          .folder = folder_of(id),
+          .role = made.assignment.role,
+          .backend = made.submission ? made.submission->backend : "",
+          .status = made.score ? std::optional(made.score->status) : std::nullopt,
+          .in_latest_round = std::ranges::count(history().latest_round(), id) > 0,
+          .is_best = history().best == id};
+}
+
+FileTree Phase::files_of(int attempt) const {
+  return history().attempts.at(attempt).has_kernel() ? kernel_of(attempt) : FileTree{};
+}
+
+void Phase::record_verdict(int attempt, const Verification& verdict, const std::string& why) const {
+  if (!mode.delivers) throw InputError(mode.name + " delivers a kernel, and only the gates give a verdict on one");
+  if (verdict.status == Status::skip) throw InputError("a verdict cannot have the status SKIP");
+  write_json(this->attempt(attempt).folder / stored::verification, verdict);
+  Score score = score_of(verdict);
+  score.wins = score.correct();
+  record({.event = Event::Kind::measured, .why = why, .attempt = attempt, .score = score});
+  write_meta(*this, attempt);
+}
+
+std::string Phase::key(const Strings& parts) const {
+  Strings seeded{read_file(workspace.seed_file())};
+  seeded.insert(seeded.end(), parts.begin(), parts.end());
+  return sha256_of_parts(seeded);
 }
 
 void Phase::say(const std::string& text) const {

@@ -14,7 +14,7 @@ Request job_request(const Job& job, const Operator& op, Direction direction, con
 
 /// What the steps of one started phase share. Each step derives what is left to do from the history, so
 /// running it again after a kill is safe.
-struct Phase {
+struct Phase : PhaseContext {
   Phase(Recorder& recorder, int number);
 
   Recorder& recorder;
@@ -26,7 +26,6 @@ struct Phase {
   const GateRegistry gates;
 
   const PhaseHistory& history() const { return workspace.history.phases[number - 1]; }
-  const std::optional<Study>& study() const { return workspace.job.phases[number - 1].study; }
   fs::path folder_of(int attempt) const { return workspace.attempt_folder(number, attempt); }
   /// An InputError if the files are not the ones that the journal saw.
   FileTree kernel_of(int attempt) const;
@@ -43,8 +42,15 @@ struct Phase {
   Evidence measure(const Request& request) const { return recorder.host().measure(workspace.job, request); }
 
   void record(Event event) const;
-  /// A line of progress.
-  void say(const std::string& text) const;
+
+  // What a mode's library sees of it.
+  PhaseInfo info() const override;
+  std::vector<AttemptInfo> attempts() const override;
+  AttemptInfo attempt(int id) const override;
+  FileTree files_of(int attempt) const override;
+  void record_verdict(int attempt, const Verification& verdict, const std::string& why) const override;
+  std::string key(const Strings& parts) const override;
+  void say(const std::string& text) const override;
 };
 
 /// The steps. Each is in a file of its own.

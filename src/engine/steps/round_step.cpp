@@ -6,16 +6,18 @@
 #include "engine/steps/lessons.h"
 #include "engine/steps/phase.h"
 #include "engine/steps/search.h"
-#include "engine/steps/study.h"
 #include "engine/steps/turn_request.h"
 #include "engine/workspace/pins.h"
 #include "util/base/parallel.h"
-#include "util/data/json.h"
+#include "util/data/enum_name.h"
+#include "util/fs/durable.h"
 
 namespace opsmith {
 namespace {
 
 constexpr size_t max_summary_bytes = 2000;
+/// Of an agent's words in a line of progress.
+constexpr size_t max_progress_bytes = 160;
 
 std::vector<Attempt> unfinished_attempts(const PhaseHistory& history) {
   std::vector<Attempt> unfinished;
@@ -57,19 +59,47 @@ void hand_out_turns(const Phase& phase, const Spawn& spawn, const std::vector<st
 
 Submission submission_of(const TurnRequest& request, const TurnResult& result) {
   return {.backend = request.agent.backend,
-          .outcome = Json(result.envelope.outcome).get<std::string>(),
-          .handoff = Json(result.handoff.status).get<std::string>(),
+          .outcome = enum_name(result.envelope.outcome),
+          .handoff = enum_name(result.handoff.status),
           .summary = head(result.handoff.summary, max_summary_bytes),
           .source_sha256 = result.kernel ? tree_sha256(*result.kernel) : "",
           .refusal = result.refusal};
 }
 
+/// Hands a sealed turn's work to its mode, and returns the little that the journal may know of it.
+TurnResult seal_result(const Seal& seal, const TurnResult& result) {
+  using enum Envelope::Outcome;
+  // No agent has run then, so the words are the backend's own.
+  if (result.envelope.outcome == waiting || result.envelope.outcome == exhausted) return result;
+  if (seal.keep) seal.keep(result.kernel.value_or(FileTree{}), result.handoff.lessons);
+  TurnResult sealed{.envelope = result.envelope, .handoff = Handoff{.status = result.handoff.status}};
+  sealed.envelope.text.clear();
+  return sealed;
+}
+
+/// The message of a backend that gave up may end with the agent's last words, so it is sealed like the rest.
+TurnResult take_prepared_turn(const PreparedTurn& turn, Pacer& pacer) {
+  if (!turn.seal) return take_turn(turn.request, pacer);
+  try {
+    return seal_result(*turn.seal, take_turn(turn.request, pacer));
+  } catch (const BackendUnavailable& error) {
+    const fs::path file = turn.seal->folder / "unavailable.txt";
+    save_file(file, error.what());
+    throw BackendUnavailable(
+        fmt::format("the {} backend is unavailable, or cannot work as it is set up. Its message is sealed in {}",
+                    turn.request.agent.backend, file.string()),
+        error.usage());
+  }
+}
+
 /// False if the turn waits for a person.
-bool play_turn(const Phase& phase, const Spawn& spawn, const Attempt& attempt, const TurnRequest& request) {
+bool play_turn(const Phase& phase, const Spawn& spawn, const Attempt& attempt, const PreparedTurn& turn) {
+  const TurnRequest& request = turn.request;
   Event event{.event = Event::Kind::agent_finished, .attempt = attempt.id, .parent = attempt.parent};
   TurnResult result;
   try {
-    result = spawn.free ? take_turn(request) : take_turn(request, *phase.recorder.host().pacer_for(request.agent));
+    const auto pacer = spawn.free ? std::make_unique<Pacer>() : phase.recorder.host().pacer_for(request.agent);
+    result = take_prepared_turn(turn, *pacer);
   } catch (const BackendUnavailable& error) {
     event.event = Event::Kind::paused;
     event.why = error.what();
@@ -77,7 +107,6 @@ bool play_turn(const Phase& phase, const Spawn& spawn, const Attempt& attempt, c
     phase.record(event);
     throw;
   }
-  if (phase.study()) result = seal_turn(request, result);
   note_handoff(phase, attempt.id, result.handoff);
   const Envelope& envelope = result.envelope;
   event.cost = Cost{envelope.usage, envelope.seconds};
@@ -94,7 +123,7 @@ bool play_turn(const Phase& phase, const Spawn& spawn, const Attempt& attempt, c
     event.why = event.submission->outcome;
     phase.say(fmt::format("attempt {}: the {}'s turn {} after {:.1f} s{}{}", attempt.id, attempt.assignment.role,
                           replace_all(event.why, "_", " "), envelope.seconds, words.empty() ? "" : ": ",
-                          head(replace_all(words, "\n", " "), 160)));
+                          head(replace_all(words, "\n", " "), max_progress_bytes)));
   }
   phase.record(event);
   return event.event != Event::Kind::agent_waiting;
@@ -103,14 +132,14 @@ bool play_turn(const Phase& phase, const Spawn& spawn, const Attempt& attempt, c
 bool play_turns(const Phase& phase, const Spawn& spawn, const AgentChoice& agent, std::vector<Attempt> attempts,
                 size_t at_once) {
   attempts.resize(std::min(attempts.size(), at_once));
-  std::vector<TurnRequest> requests;
+  std::vector<PreparedTurn> turns;
   for (const Attempt& attempt : attempts) {
-    requests.push_back(turn_request(phase, spawn, agent, attempt, attempts.size()));
+    turns.push_back(prepare_turn(phase, spawn, agent, attempt, attempts.size()));
     if (!spawn.free) phase.say(fmt::format("attempt {}: asking the {} ({})", attempt.id, spawn.role, agent.backend));
   }
   std::atomic<bool> finished = true;
   parallel_for(attempts.size(), attempts.size(), [&](size_t index) {
-    if (!play_turn(phase, spawn, attempts[index], requests[index])) finished = false;
+    if (!play_turn(phase, spawn, attempts[index], turns[index])) finished = false;
   });
   return finished;
 }

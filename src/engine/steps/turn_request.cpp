@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "engine/steps/lessons.h"
-#include "engine/steps/study.h"
 #include "engine/workspace/summary.h"
 #include "knowledge/shelves.h"
 
@@ -77,10 +76,28 @@ CheckKernel quick_check(const Phase& phase) {
   };
 }
 
+std::optional<Seal> apply_setup(TurnSetup setup, TurnRequest& request) {
+  if (!setup.task.empty()) request.facts.mode_brief += "\n" + setup.task;
+  request.reading = std::move(setup.reading);
+  if (setup.start) request.kernel = std::move(*setup.start);
+  if (setup.last) request.facts.last = std::move(setup.last);
+  request.check = std::move(setup.check);
+  if (!request.check) {
+    request.check = [](const FileTree& /*written*/) -> Verification {
+      throw InputError("this mode has no check; its verdict comes when the turn has ended");
+    };
+  }
+  if (setup.seal) {
+    request.folder = setup.seal->folder;
+    request.recording.clear();
+  }
+  return std::move(setup.seal);
+}
+
 }  // namespace
 
-TurnRequest turn_request(const Phase& phase, const Spawn& spawn, const AgentChoice& agent, const Attempt& attempt,
-                         size_t sharers) {
+PreparedTurn prepare_turn(const Phase& phase, const Spawn& spawn, const AgentChoice& agent, const Attempt& attempt,
+                          size_t sharers) {
   const Job& job = phase.workspace.job;
   TurnRequest request{.agent = agent,
                       .facts = brief_facts(phase, attempt),
@@ -96,7 +113,9 @@ TurnRequest turn_request(const Phase& phase, const Spawn& spawn, const AgentChoi
                       .hw = job.hw};
   if (job.threads > 0) request.facts.op.threads = job.threads;
   const fs::path brief = phase.mode.brief_file(spawn.brief);
-  if (phase.study()) make_study_turn(phase, request);
+  std::optional<Seal> seal;
+  if (const Product* product = phase.mode.product())
+    seal = apply_setup(product->set_up_turn(phase, attempt.id), request);
   request.brief = spawn.free ? render_brief(read_file(brief), brief, request.facts)
                              : brief_with_lessons(phase, brief, request.facts);
   if (!job.archive.empty()) request.hidden.emplace_back(job.archive);
@@ -104,7 +123,7 @@ TurnRequest turn_request(const Phase& phase, const Spawn& spawn, const AgentChoi
   if (job.budget.hours) request.seconds_left = std::max(1.0, (*job.budget.hours - spend.hours) * seconds_per_hour);
   if (job.budget.dollars)
     request.dollars_left = std::max(0.0, *job.budget.dollars - spend.dollars) / static_cast<double>(sharers);
-  return request;
+  return {std::move(request), std::move(seal)};
 }
 
 }  // namespace opsmith

@@ -2,13 +2,27 @@
 
 #include <fmt/core.h>
 
+#include "engine/workspace/release_0_1.h"
 #include "util/data/json.h"
 
 namespace opsmith {
 
 OPSMITH_DEFINE_JSON(Budget, spawns, dollars, hours)
-OPSMITH_DEFINE_JSON(Study, source, public_folders, topic)
-OPSMITH_DEFINE_JSON(PlannedPhase, mode, direction, study)
+
+void to_json(Json& json, const PlannedPhase& value) {
+  json = {{"mode", value.mode}, {"direction", value.direction}};
+  put_field(json, "delivers", value.delivers);
+  if (!value.options.empty()) json["options"] = value.options;
+}
+
+void from_json(const Json& json, PlannedPhase& value) {
+  get_field(json, "mode", value.mode);
+  get_field(json, "direction", value.direction);
+  get_field(json, "delivers", value.delivers);
+  get_field(json, "options", value.options);
+  adopt_old_options(json, value);
+}
+
 OPSMITH_DEFINE_JSON(Job, format, op, op_sha256, kernel_sha256, target, phases, hw, lane, threads, sandbox, roster,
                     budget, archive, require_speed, plugins)
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "agent/config/roster.h"
+#include "plugin/action.h"
 #include "workflow/history.h"
 
 namespace opsmith {
@@ -21,18 +22,11 @@ struct Budget {
 };
 OPSMITH_DECLARE_JSON(Budget);
 
-/// What a mode that delivers lessons reads.
-struct Study {
-  std::string source;
-  Strings public_folders;
-  std::string topic;  ///< empty: the mode's first
-};
-OPSMITH_DECLARE_JSON(Study);
-
 struct PlannedPhase {
   std::string mode;
   Direction direction = Direction::forward;
-  std::optional<Study> study;  ///< such a phase has no kernel, and never a best attempt
+  std::optional<std::string> delivers;  ///< as Mode::delivers; such a phase has no kernel, and never a best attempt
+  ModeOptions options;
 };
 OPSMITH_DECLARE_JSON(PlannedPhase);
 

@@ -31,6 +31,10 @@ std::map<std::string, std::string> current_pins(const Job& job) {
   for (const PlannedPhase& phase : job.phases) {
     const Mode mode = load_mode(phase.mode);
     pins["mode " + mode.name] = plugin_sha256(mode.folder, mode.workflow);
+    if (mode.library_owner && mode.library_owner->name != mode.name) {
+      const Mode lender = read_mode(*mode.library_owner);
+      pins["mode " + lender.name] = plugin_sha256(lender.folder, lender.workflow);
+    }
   }
   return pins;
 }
@@ -39,7 +43,8 @@ void pin_new_plugins(Job& job) { job.plugins.merge(current_pins(job)); }
 
 void require_pinned_plugins(const Job& job) {
   for (const auto& [plugin, hash] : current_pins(job)) {
-    if (!job.plugins.contains(plugin) || job.plugins.at(plugin) != hash) {
+    // Release 0.1 noted no hash for a mode that lends its library.
+    if (job.plugins.contains(plugin) && job.plugins.at(plugin) != hash) {
       throw SurroundingsError(
           fmt::format("the {} has changed since this run began. Put it back, or resume with --accept-changes", plugin));
     }

@@ -1,6 +1,18 @@
 #include "engine/workspace/release_0_1.h"
 
+#include "util/data/json.h"
+
 namespace opsmith {
+
+void adopt_old_options(const Json& stored, PlannedPhase& phase) {
+  const Json old = stored.value("study", Json());
+  if (old.is_null()) return;
+  phase.delivers = "lessons";
+  phase.options["source"] = {old.value("source", "")};
+  if (const Strings folders = old.value("public_folders", Strings{}); !folders.empty())
+    phase.options["public"] = folders;
+  if (const std::string topic = old.value("topic", ""); !topic.empty()) phase.options["topic"] = {topic};
+}
 
 void adopt_unjournalled_reverifications(Workspace& workspace) {
   for (PhaseHistory& phase : workspace.history.phases) {

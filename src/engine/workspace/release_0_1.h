@@ -6,6 +6,9 @@
 
 namespace opsmith {
 
+/// Modes could not declare options in 0.1. Its three flags were stored under `study`, which also marked the product.
+void adopt_old_options(const Json& stored, PlannedPhase& phase);
+
 /// A batch of 0.1 wrote its latest re-verification into the phase's folder, and did not tell the journal. This puts
 /// it into the history, unless the journal has a later one or the phase has had a better kernel since.
 void adopt_unjournalled_reverifications(Workspace& workspace);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "util/data/enum_name.h"
 #include "util/data/json.h"
 
 namespace opsmith {
@@ -23,7 +24,7 @@ Standing standing_of_phase(const PhaseHistory& phase, bool running) {
   const bool has_ended = phase.accepted.has_value();
   if (!has_ended && running) return Standing::running;
   if (!has_ended) return phase.question ? Standing::waiting : Standing::interrupted;
-  if (*phase.accepted && !phase.best) return Standing::pass;  // it delivered lessons
+  if (*phase.accepted && !phase.best) return Standing::pass;  // its mode delivers no kernel
   if (!*phase.accepted || !phase.delivered) return Standing::fail;
   return standing_of(phase.best_score().status);
 }
@@ -104,7 +105,7 @@ std::string verdict_words(const PhaseHistory& phase, const Attempt& attempt) {
   if (!attempt.score) return attempt.submission ? "not measured yet" : "unfinished";
   const Score& score = *attempt.score;
   if (score.same_as) return *score.same_as == 0 ? "same as the start" : fmt::format("same as {}", *score.same_as);
-  const auto status = Json(score.status).get<std::string>();
+  const std::string status = enum_name(score.status);
   if (!score.correct()) return status + " " + join(score.reasons, " ");
   if (phase.best == attempt.id) return status + (phase.is_revoked() ? ", refused later" : ", best");
   return attempt.promoted || score.wins ? status : status + ", no gain";

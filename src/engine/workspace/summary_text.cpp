@@ -2,14 +2,12 @@
 
 #include "engine/workspace/summary.h"
 #include "util/base/duration.h"
-#include "util/data/json.h"
+#include "util/data/enum_name.h"
 
 namespace opsmith {
 namespace {
 
 constexpr size_t verdict_column_bytes = 60;
-
-std::string standing_word(Standing standing) { return Json(standing).get<std::string>(); }
 
 std::string short_path(const fs::path& path) {
   const fs::path here = fs::current_path();
@@ -33,14 +31,14 @@ Strings attempt_row(const PhaseSummary& phase, const AttemptSummary& attempt) {
 }
 
 std::string phase_lines(const PhaseSummary& phase) {
-  std::string lines = fmt::format("{}: {}", phase.name, standing_word(phase.status));
+  std::string lines = fmt::format("{}: {}", phase.name, enum_name(phase.status));
   if (!phase.why.empty()) {
     lines += fmt::format(" ({}{})", phase.stop.empty() ? "" : phase.stop + ": ", phase.why);
   } else if (!phase.state.empty()) {
     lines += " in state " + phase.state;
   }
   if (phase.reverified && phase.reverified->correct()) {
-    lines += "\n  verified again: " + standing_word(standing_of(phase.reverified->status));
+    lines += "\n  verified again: " + enum_name(standing_of(phase.reverified->status));
     if (phase.reverified->us) lines += ", " + format_microseconds(*phase.reverified->us);
   }
   if (phase.kernel) lines += "\n  kernel: " + short_path(*phase.kernel);
@@ -87,7 +85,7 @@ std::string describe(const Summary& summary) {
     for (const AttemptSummary& attempt : phase.attempts) rows.push_back(attempt_row(phase, attempt));
     phases += phase_lines(phase);
   }
-  return fmt::format("{} on {}: {}\n\n{}{}{}{}", summary.op, summary.target, standing_word(summary.status),
+  return fmt::format("{} on {}: {}\n\n{}{}{}{}", summary.op, summary.target, enum_name(summary.status),
                      rows.size() > 1 ? format_table(rows) + "\n" : "", phases,
                      spend_line(summary.spent, summary.budget), how_to_go_on(summary));
 }

@@ -40,7 +40,7 @@ class Replay {
   SnapshotWriter run(const Registries& registries) && {
     for (const PhaseHistory& phase : workspace_.history.phases) {
       const PlannedPhase& planned = workspace_.job.phases.at(phase.number - 1);
-      if (planned.study) continue;
+      if (planned.delivers) continue;
       const auto registry = registries.find({planned.mode, workspace_.job.target});
       if (registry == registries.end()) {
         throw InputError({workspace_.job_file()},
@@ -103,7 +103,7 @@ class Replay {
 Registries load_registries() {
   Registries registries;
   for (const std::string& mode : keys_of(plugin_folders(PluginKind::mode))) {
-    if (load_mode(mode).delivers_lessons) continue;
+    if (load_mode(mode).delivers) continue;
     for (const std::string& target : keys_of(plugin_folders(PluginKind::target)))
       registries.try_emplace({mode, target}, mode, target);
   }
@@ -144,8 +144,12 @@ SnapshotWriter capture(const std::vector<Fixture>& fixtures) {
     snapshot.merge(std::move(part));
   });
   for (const auto& [names, registry] : registries) probe_gates(names.first, registry, snapshot);
-  for (const std::string& mode : keys_of(plugin_folders(PluginKind::mode)))
-    probe_routes(mode, Workflow::load(load_mode(mode).workflow), snapshot);
+  for (const std::string& name : keys_of(plugin_folders(PluginKind::mode))) {
+    const Mode mode = load_mode(name);
+    const Workflow workflow = Workflow::load(mode.workflow);
+    probe_routes(name, workflow, snapshot);
+    probe_results(name, workflow, mode.action_results(), snapshot);
+  }
   probe_scan(snapshot);
   probe_sandbox(snapshot);
   return snapshot;

@@ -59,6 +59,7 @@ std::string follow(const Workflow& workflow, const State& first, Facts facts) {
     facts[visits] = fact_value(facts, visits).integer() + 1;
     const auto route = workflow.route(state->name, facts);
     if (!route) break;
+    facts.erase(std::string(result_fact));
     state = &workflow.state(path.emplace_back(route->to));
   } while (state->kind == State::Kind::action);
   return join(path, " > ") + std::string(state->accepts ? words::accepts : "");
@@ -101,6 +102,18 @@ void probe_routes(const std::string& mode, const Workflow& workflow, SnapshotWri
       if (state.kind != State::Kind::spawn && state.name != workflow.start()) continue;
       snapshot.add(Section::routes, fmt::format("{}/{}/{}", mode, state.name, situation),
                    follow(workflow, state, facts));
+    }
+  }
+}
+
+void probe_results(const std::string& mode, const Workflow& workflow, const ActionResults& actions,
+                   SnapshotWriter& snapshot) {
+  workflow.require_actions(actions);
+  for (const State& state : workflow.states()) {
+    if (state.kind != State::Kind::action) continue;
+    for (const std::string& result : actions.at(state.action)) {
+      snapshot.add(Section::routes, fmt::format("{}/{}/result {}", mode, state.name, result),
+                   follow(workflow, state, {{std::string(result_fact), result}}));
     }
   }
 }

@@ -22,6 +22,10 @@ void probe_cases(const std::string& mode, const Operator& op, Direction directio
 /// Where a workflow goes from its start and after each agent's turn, in a fixed set of situations.
 void probe_routes(const std::string& mode, const Workflow& workflow, SnapshotWriter& snapshot);
 
+/// Where the workflow goes after each result of each of the mode's own actions.
+void probe_results(const std::string& mode, const Workflow& workflow, const ActionResults& actions,
+                   SnapshotWriter& snapshot);
+
 /// What an agent's sandbox allows for a fixed set of paths. Every mode has the same.
 void probe_sandbox(SnapshotWriter& snapshot);
 

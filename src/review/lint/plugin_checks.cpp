@@ -14,12 +14,26 @@ namespace opsmith::review {
 namespace {
 
 /// In a checkout, a library is still the sources that it will be built from.
-bool has_library_source(const fs::path& folder) {
-  return std::ranges::any_of(fs::directory_iterator(folder), [](const fs::path& file) {
+bool sources_have(const fs::path& folder, const std::string& token) {
+  return std::ranges::any_of(fs::directory_iterator(folder), [&](const fs::path& file) {
     if (file.extension() != ".cpp") return false;
     const std::string text = read_file(file);
-    return std::ranges::count(cpp_tokens(text), "opsmith_plugin_v1", &CppToken::text) > 0;
+    return std::ranges::count(cpp_tokens(text), token, &CppToken::text) > 0;
   });
+}
+
+bool has_library_source(const fs::path& folder) { return sources_have(folder, "opsmith_plugin_v1"); }
+
+/// Only a library knows its actions. Of one that is not built yet, the sources must at least spell each name.
+void check_actions(const Mode& mode, const Workflow& workflow) {
+  const std::optional<Plugin>& owner = mode.library_owner;
+  const bool is_unbuilt = owner && !fs::exists(owner->folder / owner->manifest["library"].text());
+  if (!is_unbuilt) return workflow.require_actions(mode.action_results());
+  for (const State& state : workflow.states()) {
+    if (state.kind != State::Kind::action || core_actions().contains(state.action)) continue;
+    if (!sources_have(owner->folder, '"' + state.action + '"'))
+      throw InputError(state.where, fmt::format("no source of the library names the action '{}'", state.action));
+  }
 }
 
 class PluginInspector {
@@ -92,10 +106,12 @@ class PluginInspector {
   void check_mode(const Plugin& plugin) {
     const std::string file = plugin.manifest["workflow"].text();
     const bool is_the_trees = !fs::exists(folder_ / file) && fs::exists(root_ / "workflows" / file);
-    const Mode mode =
-        is_the_trees ? Mode{.folder = folder_, .workflow = root_ / "workflows" / file} : read_mode(plugin);
+    Mode mode = is_the_trees ? Mode{.folder = folder_, .workflow = root_ / "workflows" / file} : read_mode(plugin);
+    if (plugin.manifest["library"]) mode.library_owner = plugin;
     learn_states(mode.workflow, vocabulary_);
-    Workflow::load(mode.workflow).require_briefs([&](const std::string& brief) {
+    const Workflow workflow = Workflow::load(mode.workflow);
+    check_actions(mode, workflow);
+    workflow.require_briefs([&](const std::string& brief) {
       return fs::exists(mode.brief_file(brief)) || fs::exists(root_ / "briefs" / (brief + ".md"));
     });
   }
