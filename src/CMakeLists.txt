@@ -57,8 +57,9 @@ opsmith_layer(cli IN opsmith)
 target_link_libraries(opsmith PRIVATE opsmith_app)
 add_dependencies(opsmith opsmith_git opsmith_listener opsmith-worker)
 target_compile_definitions(opsmith_cli PRIVATE OPSMITH_VERSION="${PROJECT_VERSION}")
-# The parser runs for microseconds, and optimizing it takes half a minute.
-set_source_files_properties(cli/command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# CLI11 is slow to compile, so an edit of a command does not compile it again. Do not lower its optimization: the
+# linker would take this file's slow copies of inline functions, such as std::string's, for the whole program.
+set_source_files_properties(cli/command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 foreach(folder briefs profiles schemas templates workflows)
   opsmith_resource(${PROJECT_SOURCE_DIR}/${folder} ${folder})
