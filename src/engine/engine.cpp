@@ -67,7 +67,7 @@ void freeze(const Plan& plan, const std::string& seed) {
   write_json(workspace.job_file(), workspace.job);
 }
 
-/// Only the last delivery of each direction is archived, so an earlier phase never covers a later one.
+/// Phases of one direction share a folder in the archive, so only the last of them is archived.
 void finalize_phases(Recorder& recorder) {
   const Workspace& workspace = recorder.workspace();
   std::map<Direction, int> latest;

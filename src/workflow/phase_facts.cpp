@@ -19,8 +19,8 @@ std::vector<const Round*> agents_rounds(const PhaseHistory& phase) {
   return rounds;
 }
 
-/// One candidate's question is put to a person. It takes all of them to be blocked, or to see a plateau;
-/// one that changed nothing and said nothing has no vote.
+/// The handoff that speaks for a round. One `needs_decision` is enough, while `plateau` and `blocked` count only if no
+/// candidate said `done`. A candidate that changed nothing and left no handoff is left out.
 std::string joint_handoff(const PhaseHistory& phase, const Round& round) {
   Strings said;
   for (const int id : round.attempts) {

@@ -41,6 +41,21 @@ TEST_F(OptimizeTest, ARoundKeepsItsWinnerAndNeverAWrongOrSlowerKernel) {
   EXPECT_EQ(directions.size(), 3U);
 }
 
+TEST_F(OptimizeTest, AWinnerCanBeAbandonedBeforeItsSecondMeasurement) {
+  agent({{"*", writes(scale_kernel())}});
+  ASSERT_EQ(run("optimize", {"--max-spawns", "1"}).exit, 0);
+  // The journal as it is when that measurement has ended in a fault.
+  const std::string journal = text("ws/state_transitions.jsonl");
+  const size_t second_verdict = journal.find(R"("rechecked":true)");
+  ASSERT_NE(second_verdict, std::string::npos);
+  write("ws/state_transitions.jsonl", journal.substr(0, journal.rfind('\n', second_verdict) + 1));
+
+  const CliResult result = opsmith({"resume", "ws", "--abandon", "001"});
+  ASSERT_EQ(result.exit, 0) << result;
+  EXPECT_THAT(result.out, HasSubstr("FAIL ABANDONED"));
+  EXPECT_EQ(text("ws/phases/1-optimize/kernel/kernel.cpp"), scale_kernel(40000));
+}
+
 TEST_F(OptimizeTest, CandidatesAreWrittenAtOnceAndTheBudgetNarrowsTheBeam) {
   // Each agent waits for the other, so they end only if both are running.
   agent({{"*", fmt::format("touch '{0}'$OPSMITH_ATTEMPT\nuntil [ -e '{0}1' -a -e '{0}2' ]; do sleep 0.05; done",

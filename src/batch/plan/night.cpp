@@ -7,6 +7,7 @@
 
 #include "util/base/clock.h"
 #include "util/data/json.h"
+#include "workflow/usage.h"
 
 namespace opsmith::batch {
 
@@ -33,7 +34,7 @@ double next_time_of_day(int minutes, double after) {
 }
 
 bool is_still_open(const Night& night, const BatchFile& file) {
-  const double hours = (seconds_since_1970() - night.started_at) / 3600;
+  const double hours = (seconds_since_1970() - night.started_at) / seconds_per_hour;
   return !night.ended && !night.is_past_deadline() && hours < file.hours.value_or(usual_night_hours);
 }
 
@@ -48,7 +49,7 @@ double seconds_since_1970() {
 std::optional<double> end_of_night(const BatchFile& file, double started_at) {
   std::optional<double> end;
   if (file.deadline) end = next_time_of_day(*file.deadline, started_at);
-  if (file.hours) end = std::min(end.value_or(INFINITY), started_at + *file.hours * 3600);
+  if (file.hours) end = std::min(end.value_or(INFINITY), started_at + *file.hours * seconds_per_hour);
   return end;
 }
 

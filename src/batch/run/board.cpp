@@ -3,6 +3,12 @@
 #include <algorithm>
 
 namespace opsmith::batch {
+namespace {
+
+/// A job that has overrun the usual time is still taken to need this share of it.
+constexpr double least_share_left = 0.1;
+
+}  // namespace
 
 void Board::Mean::add(double value) {
   sum += value;
@@ -50,9 +56,9 @@ std::optional<double> Board::seconds_left() const {
     if (place.is_done) continue;
     const auto usual = place.uses_agents ? a_run : checks_.value();
     if (!usual && place.uses_agents) return std::nullopt;
-    if (!usual) continue;  // beside a run, a check takes no time
-    // One that has overrun is not done either.
-    const double left = std::max(*usual - (place.at_work ? place.at_work->seconds() : 0), *usual / 10);
+    if (!usual) continue;  // no re-verification has been timed yet, and beside a run one is too short to matter
+    const double worked = place.at_work ? place.at_work->seconds() : 0;
+    const double left = std::max(*usual - worked, *usual * least_share_left);
     sum += left;
     longest = std::max(longest, left);
   }

@@ -17,10 +17,16 @@ namespace opsmith::batch {
 namespace {
 
 /// Each turn holds a dozen descriptors, and the usual soft limit is 1024.
+constexpr rlim_t wanted_descriptors = 65536;
+
+/// Writing a report takes longer as the batch grows, so the pause after one is a multiple of what it took.
+constexpr double pause_per_reporting_second = 30;
+constexpr double shortest_pause_seconds = 0.5;
+
 void allow_many_files() {
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 65536));
+  limit.rlim_cur = std::max(limit.rlim_cur, std::min(limit.rlim_max, wanted_descriptors));
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
@@ -81,12 +87,13 @@ class Dispatcher {
   std::string watch(const Fd& done, const Progress& progress) const {
     std::array<pollfd, 1> ended{{{done.get(), POLLIN, 0}}};
     try {
-      for (double pause = 0.5; !night_.is_past_deadline();) {
-        if (wait_for_fds(ended, std::min(pause, night_.ends_at.value_or(INFINITY) - seconds_since_1970()))) return "";
+      double pause = shortest_pause_seconds;
+      while (!night_.is_past_deadline()) {
+        const double until_deadline = night_.ends_at.value_or(INFINITY) - seconds_since_1970();
+        if (wait_for_fds(ended, std::min(pause, until_deadline))) return "";
         const Stopwatch reporting;
         progress(snapshot());
-        // A report grows with the batch, so its share of the time is what stays fixed.
-        pause = std::max(0.5, 30 * reporting.seconds());
+        pause = std::max(shortest_pause_seconds, pause_per_reporting_second * reporting.seconds());
       }
     } catch (const Interrupted&) {
       return interrupt_words;
@@ -120,7 +127,7 @@ std::vector<size_t> work_order(const BatchFile& file, const std::vector<Decision
   for (size_t index = 0; index < plan.size(); ++index) {
     if (plan[index].step != Step::keep) order.push_back(index);
   }
-  // What is half paid for comes before what is new, so that short nights finish something.
+  // At equal priority, runs that have begun come before new ones, so that short nights finish something.
   std::ranges::stable_sort(
       order, {}, [&](size_t index) { return std::pair(-file.entries[index].priority, plan[index].step == Step::run); });
   return order;

@@ -94,7 +94,8 @@ class Throttle::Turn : public Pacer {
     if (const std::string why = all_.why_spent_locked(); !why.empty()) throw SurroundingsError(why);
     const Outage& outage = all_.outages_[agent_];
     if (outage.jobs.size() >= jobs_that_prove_an_outage)
-      throw SurroundingsError("not tried, after three other jobs found that " + outage.why);
+      throw SurroundingsError(
+          fmt::format("not tried, after {} other jobs found that {}", outage.jobs.size(), outage.why));
   }
 
   Throttle& all_;

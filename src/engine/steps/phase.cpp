@@ -75,7 +75,8 @@ Request Phase::request(Depth depth) const {
   Request request = job_request(workspace.job, op, direction, read_file(workspace.seed_file()));
   request.depth = depth;
   request.revealed_cases = workspace.history.revealed_cases;
-  // A speed that op.yaml demands keeps the baseline that it was stated against.
+  // A mode that improves a kernel is timed against its start, unless op.yaml demands a speed: that demand is about
+  // op.yaml's own baseline.
   const bool stated = direction == Direction::forward && (op.min_ratio || op.baseline == BaselineKind::source);
   if (mode.needs_kernel && !stated) request.baseline = starting_kernel();
   return request;

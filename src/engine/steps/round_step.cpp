@@ -27,7 +27,7 @@ std::vector<Attempt> unfinished_attempts(const PhaseHistory& history) {
   return unfinished;
 }
 
-/// Directions are dealt across rounds, so a narrow beam also gets to each.
+/// The directions are dealt on from where the last round stopped, so even a beam of one tries each in time.
 std::string next_approach(const PhaseHistory& history, const Spawn& spawn) {
   if (spawn.directions.empty()) return "";
   size_t dealt = 0;
@@ -92,38 +92,51 @@ TurnResult take_prepared_turn(const PreparedTurn& turn, Pacer& pacer) {
   }
 }
 
-/// False if the turn waits for a person.
-bool play_turn(const Phase& phase, const Spawn& spawn, const Attempt& attempt, const PreparedTurn& turn) {
-  const TurnRequest& request = turn.request;
-  Event event{.event = Event::Kind::agent_finished, .attempt = attempt.id, .parent = attempt.parent};
-  TurnResult result;
+/// A turn that the backend gave up on is no attempt, but what it cost is journalled.
+TurnResult take_paid_turn(const Phase& phase, const Spawn& spawn, const Attempt& attempt, const PreparedTurn& turn) {
+  const auto pacer = spawn.free ? std::make_unique<Pacer>() : phase.recorder.host().pacer_for(turn.request.agent);
   try {
-    const auto pacer = spawn.free ? std::make_unique<Pacer>() : phase.recorder.host().pacer_for(request.agent);
-    result = take_prepared_turn(turn, *pacer);
+    return take_prepared_turn(turn, *pacer);
   } catch (const BackendUnavailable& error) {
-    event.event = Event::Kind::paused;
-    event.why = error.what();
-    event.cost = Cost{error.usage()};
-    phase.record(event);
+    phase.record({.event = Event::Kind::paused,
+                  .why = error.what(),
+                  .attempt = attempt.id,
+                  .parent = attempt.parent,
+                  .cost = Cost{error.usage()}});
     throw;
   }
+}
+
+/// "attempt 2: the worker's turn timed out after 60.0 s", and the agent's summary or what went wrong.
+std::string turn_words(const Attempt& attempt, const TurnResult& result) {
+  const Envelope& envelope = result.envelope;
+  const std::string line =
+      fmt::format("attempt {}: the {}'s turn {} after {:.1f} s", attempt.id, attempt.assignment.role,
+                  replace_all(enum_name(envelope.outcome), "_", " "), envelope.seconds);
+  const std::string& said = envelope.outcome == Envelope::Outcome::finished ? result.handoff.summary : envelope.text;
+  return said.empty() ? line : line + ": " + head(replace_all(said, "\n", " "), max_progress_bytes);
+}
+
+/// False if the turn waits for a person.
+bool play_turn(const Phase& phase, const Spawn& spawn, const Attempt& attempt, const PreparedTurn& turn) {
+  const TurnResult result = take_paid_turn(phase, spawn, attempt, turn);
   note_handoff(phase, attempt.id, result.handoff);
   const Envelope& envelope = result.envelope;
-  event.cost = Cost{envelope.usage, envelope.seconds};
-  event.why = head(envelope.text, max_summary_bytes);
+  Event event{.why = head(envelope.text, max_summary_bytes),
+              .attempt = attempt.id,
+              .parent = attempt.parent,
+              .cost = Cost{envelope.usage, envelope.seconds}};
   if (envelope.outcome == Envelope::Outcome::waiting) {
     event.event = Event::Kind::agent_waiting;
   } else if (envelope.outcome == Envelope::Outcome::exhausted) {
     event.event = Event::Kind::attempt_withdrawn;
-    for (const fs::path& folder : {request.folder, phase.folder_of(attempt.id)}) fs::remove_all(folder);
+    for (const fs::path& folder : {turn.request.folder, phase.folder_of(attempt.id)}) fs::remove_all(folder);
     if (!spawn.free) phase.say(fmt::format("attempt {} is withdrawn: {}", attempt.id, event.why));
   } else {
-    event.submission = submission_of(request, result);
-    const std::string words = envelope.outcome == Envelope::Outcome::finished ? event.submission->summary : event.why;
+    event.event = Event::Kind::agent_finished;
+    event.submission = submission_of(turn.request, result);
     event.why = event.submission->outcome;
-    phase.say(fmt::format("attempt {}: the {}'s turn {} after {:.1f} s{}{}", attempt.id, attempt.assignment.role,
-                          replace_all(event.why, "_", " "), envelope.seconds, words.empty() ? "" : ": ",
-                          head(replace_all(words, "\n", " "), max_progress_bytes)));
+    phase.say(turn_words(attempt, result));
   }
   phase.record(event);
   return event.event != Event::Kind::agent_waiting;

@@ -8,7 +8,8 @@
 namespace opsmith {
 namespace {
 
-/// Only what is lost beyond a case's own noise counts against the time that the others save.
+/// Whether the kernel takes less time than its rival over all cases together. A case on which it seems slower counts
+/// only by the part that lies outside that case's noise.
 bool saves_time(const PerformanceReport& performance) {
   double saved = 0;
   for (const PerformanceCase& timed : performance.cases) {
@@ -57,9 +58,10 @@ std::vector<int> beam_of(const PhaseHistory& phase, int keep) {
 bool beats(const Verification& candidate, const Score& best) {
   if (!candidate.correct() || !candidate.final) return false;
   const std::optional<Speedup>& versus = candidate.performance.versus_rival;
-  if (candidate.status != best.status)
-    return candidate.status == Status::pass && !(versus && versus->call == Speedup::Call::slower);
-  return versus && versus->call == Speedup::Call::faster && saves_time(candidate.performance);
+  const Speedup::Call call = versus ? versus->call : Speedup::Call::same;
+  // Meeting min_ratio where the best misses it is a gain in itself, unless the two in turns show otherwise.
+  if (candidate.status != best.status) return candidate.status == Status::pass && call != Speedup::Call::slower;
+  return call == Speedup::Call::faster && saves_time(candidate.performance);
 }
 
 std::vector<std::optional<int>> choose_parents(const PhaseHistory& phase, const Spawn& spawn, int width) {

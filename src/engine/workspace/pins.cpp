@@ -8,7 +8,7 @@
 namespace opsmith {
 namespace {
 
-/// Prose decides no verdict, and a mode's workflow is copied, so neither counts.
+/// Markdown is left out because no verdict depends on it, and the workflow because the workspace has its own copy.
 std::string plugin_sha256(const fs::path& folder, const fs::path& workflow) {
   FileTree hashes;
   for (auto entry = fs::recursive_directory_iterator(folder, fs::directory_options::follow_directory_symlink);
