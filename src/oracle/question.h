@@ -2,7 +2,8 @@
 
 // What the worker asks of a program that evaluates the reference. The program reads a Question on
 // question_fd, works on the memory of buffer_fd, and writes one byte back. PyTorch's helper may answer with JSON
-// instead: its times, or what went wrong. opsmith_torch/question.py mirrors these structs.
+// instead: its times, or what went wrong. opsmith_torch/question.py mirrors these structs. A program that the
+// machine refuses memory or a process exits with EX_UNAVAILABLE, which is no fault of the reference.
 
 #include <stdint.h>
 

@@ -14,14 +14,14 @@ namespace opsmith::oracle {
 
 using Scalar = OPSMITH_SCALAR;
 
-inline Tape<Scalar> tape(uint64_t{1} << 22U);
+inline Tape<Scalar> tape;
 
 struct Variable {
   Scalar value = 0;
-  Tape<Scalar>::Id id = 0;
+  Id id = 0;
 
   constexpr Variable() = default;
-  constexpr Variable(Scalar value, Tape<Scalar>::Id id) : value(value), id(id) {}
+  constexpr Variable(Scalar value, Id id) : value(value), id(id) {}
   template <class Number, class = std::enable_if_t<std::is_arithmetic_v<Number>>>
   constexpr Variable(Number constant) : value(static_cast<Scalar>(constant)) {}
   /// Explicit, because it drops the derivative.
