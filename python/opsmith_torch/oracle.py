@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import mmap
 import os
 import struct
@@ -17,7 +18,7 @@ from .modes import DTYPES, InexactDerivatives, OneFloatType, stay_on_the_host
 from .question import BUFFER_FD, NOWHERE, QUESTION_FD, Question
 from .reference import Reference, Tensors
 
-SAMPLES = 32
+SAMPLE_SECONDS = 0.002
 
 
 class Batch:
@@ -121,31 +122,27 @@ class Oracle:
         results = [run(one_call(parts, call)) for call in range(calls)]
         return {name: torch.stack([result[name] for result in results]) for name in results[0]}
 
-    def time(self, question: Question) -> List[float]:
-        """Microseconds a call. A gradient kernel starts from the inputs, so its peer is forward and backward."""
+    def time(self, question: Question) -> float:
+        """Seconds a call. A gradient kernel starts from the inputs, so its peer is forward and backward."""
         real = DTYPES[question.timed_dtype.decode()]
         reference, batch = self.reference(question, torch.float32), Batch(question, self.tensors)
         dtypes = {tensor["name"]: DTYPES.get(tensor["dtype"], real) for tensor in self.tensors}
 
-        def typed(tensors: Tensors, call: int) -> Tensors:
-            return {name: tensor[call].to(dtypes[name], copy=True) for name, tensor in tensors.items()}
+        def typed(tensors: Tensors) -> Tensors:
+            return {name: tensor[0].to(dtypes[name], copy=True) for name, tensor in tensors.items()}
 
-        def sample() -> float:
-            calls = [({**batch.absent, **typed(batch.read, call)}, typed(batch.upstream, call))
-                     for call in range(min(batch.calls, 64))]
-            wrts = [[inputs[name].requires_grad_() for name in batch.gradients] for inputs, _ in calls]
+        inputs, upstream = {**batch.absent, **typed(batch.read)}, typed(batch.upstream)
+        wrt = [inputs[name].requires_grad_() for name in batch.gradients]
+
+        def seconds_a_call(calls: int) -> float:
             start = time.perf_counter()
-            for (inputs, upstream), wrt in zip(calls, wrts):
+            for _ in range(calls):
                 differentiate(reference(inputs), upstream, wrt)
-            return (time.perf_counter() - start) * 1e6 / len(calls)
+            return (time.perf_counter() - start) / calls
 
-        with torch.set_grad_enabled(bool(batch.gradients)):
-            deadline = time.monotonic() + 2
-            samples: List[float] = []
-            while len(samples) < 6 or (len(samples) < SAMPLES and time.monotonic() < deadline):
-                samples.append(sample())
-        # No kernel shares these samples' luck, so the warm-up and the disturbed ones must go.
-        return sorted(samples)[:len(samples) // 2]
+        with torch.set_grad_enabled(bool(wrt)):
+            # The first call also wakes PyTorch's threads, and brings the tensors into their caches.
+            return seconds_a_call(math.ceil(SAMPLE_SECONDS / seconds_a_call(1)))
 
 
 def checked(results: Tensors, batch: Batch) -> Tensors:
@@ -170,7 +167,7 @@ def main(model: str, operator: str) -> None:
                 with open(operator) as file:
                     oracle = Oracle(ModelFile(model), json.load(file))
             if question.timed_dtype:
-                answer = json.dumps({"us": oracle.time(question)})
+                answer = json.dumps({"seconds": oracle.time(question)})
             else:
                 oracle.evaluate(question)
                 answer = "\0"

@@ -29,8 +29,7 @@ Verification check_without_engine(const fs::path& scratch) {
   Request& request = waiting.request;
   request.kernel = freeze_kernel(scratch);
   const GateRegistry gates(load_kernel_mode(waiting.mode).name, request.target);
-  return gates.judge(parse_operator(request.op_files, request.op_origin), request.kernel,
-                     Lane(waiting.lane).measure(request));
+  return gates.judge(request.op, request.kernel, Lane(waiting.lane).measure(request));
 }
 
 Exit run_check(const Arguments& arguments) {

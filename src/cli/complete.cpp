@@ -19,7 +19,7 @@ struct Completions {
 /// `typed` may be a list, of which the last name is being written.
 Completions values_of(const Parameter& parameter, const std::string& typed) {
   Strings names;
-  for (const PluginKind kind : {PluginKind::mode, PluginKind::target, PluginKind::backend}) {
+  for (const PluginKind kind : {PluginKind::mode, PluginKind::target, PluginKind::backend, PluginKind::language}) {
     if (parameter.name == "--" + kind_name(kind)) names = keys_of(plugin_folders(kind));
   }
   if (parameter.value_name == "PROFILE") names = keys_of(mfu::profile_files());

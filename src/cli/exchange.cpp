@@ -4,7 +4,7 @@
 
 #include "cli/command.h"
 #include "engine/deliver/export.h"
-#include "measure/truth/pytorch.h"
+#include "measure/truth/python_helper.h"
 #include "op/case.h"
 #include "util/data/json.h"
 #include "util/fs/paths.h"

@@ -3,7 +3,6 @@
 
 #include "cli/command.h"
 #include "measure/worker/calibration.h"
-#include "measure/worker/lease.h"
 #include "mfu/advice.h"
 #include "mfu/compare.h"
 #include "mfu/eta.h"
@@ -145,7 +144,6 @@ Exit run_mfu_compare(const Arguments& arguments) {
 
 Exit run_mfu_calibrate(const Arguments& arguments) {
   const Target target = load_target_for(arguments.text("--target", "cpu"), arguments.text("--hw"));
-  const Lease alone(Lease::Use::timing, target.device != nullptr);
   const mfu::Profile hardware = calibrate_as_asked(arguments, target);
   if (arguments.has("--out")) write_json(arguments.text("--out"), hardware);
   if (hardware.disturbed)

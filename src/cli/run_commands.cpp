@@ -48,6 +48,7 @@ std::vector<Parameter> run_parameters() {
                             {"--workspace", "WS", "Where the run is kept; by default under opsmith-runs/"},
                             {"--kernel", "PATH", "A file or folder for the first phase to start from"},
                             {"--workflow", "MODE=FILE", "A workflow in place of a mode's own", many},
+                            {"--language", "NAME", "What agents write in (default: the target's own language)"},
                             {"--hw", "PROFILE", "The hardware profile for the ceiling"},
                             {"--threads", "N", "The cores that a kernel may use"},
                             {"--plan", "", "Show what would run, and change nothing", flag}});
@@ -97,6 +98,7 @@ RunRequest run_request(const Arguments& arguments) {
                      .kernel = arguments.text("--kernel"),
                      .hw = arguments.text("--hw"),
                      .threads = arguments.positive_integer("--threads").value_or(0),
+                     .language = arguments.text("--language"),
                      .settings = run_settings(arguments)};
   for (const std::string& mode : split(arguments.text("--mode"), ',')) request.modes.emplace_back(trim(mode));
   request.options = given_mode_options(arguments, request.modes);

@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "gates/registry.h"
+#include "gates/witness.h"
 #include "measure/lane/lane.h"
 #include "plugin/mode.h"
 #include "util/base/log.h"
@@ -9,8 +10,7 @@ namespace opsmith::cli {
 namespace {
 
 Request verify_request(const Arguments& arguments, const Operator& op, const Mode& mode) {
-  Request request{.op_files = op.files,
-                  .op_origin = op.origin,
+  Request request{.op = op,
                   .direction = mode.direction.value_or(Direction::forward),
                   .target = arguments.text("--target", "cpu"),
                   .depth = arguments.has("--quick") ? Depth::quick : Depth::full,
@@ -38,9 +38,11 @@ Exit run_verify(const Arguments& arguments) {
   const GateRegistry gates(mode.name, request.target);
   const Evidence evidence = Lane(arguments.text("--lane", "local")).measure(request);
   log_time_spent(evidence);
-  if (evidence.rival && !evidence.rival->problem.empty())
-    log::warn("--against was not timed: {}", evidence.rival->problem);
+  if (const std::string problem = witness_problem(evidence.rival); !problem.empty())
+    log::warn("--against was not timed: {}", problem);
   const Verification verification = gates.judge(op, request.kernel, evidence);
+  if (const std::string problem = witness_problem(evidence.baseline); !problem.empty() && verification.correct())
+    log::warn("the baseline was not timed: {}", problem);
   if (arguments.has("--evidence")) write_json(arguments.text("--evidence"), evidence);
   if (arguments.has("--out")) write_json(arguments.text("--out"), verification);
   arguments.print(verification, describe(verification));

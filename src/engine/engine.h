@@ -33,6 +33,7 @@ struct RunRequest {
   std::map<std::string, fs::path> workflows;  ///< by mode, in place of its own
   std::string hw;
   int threads = 0;
+  std::string language;  ///< that agents are asked to write; empty: the target's own
   Amendments settings;
   ModeOptions options;  ///< each goes to the modes that declare it
 };

@@ -24,7 +24,8 @@ bool list_ends_with(const Strings& list, const Strings& end) {
 }
 
 bool is_same_subject(const Job& a, const Job& b) {
-  return a.op_sha256 == b.op_sha256 && a.target == b.target && a.hw == b.hw && a.threads == b.threads;
+  return a.op_sha256 == b.op_sha256 && a.target == b.target && a.hw == b.hw && a.threads == b.threads &&
+         a.language == b.language;
 }
 
 /// Whether the latest phase of each requested mode had the options that are given now. Giving none agrees with any.
@@ -86,7 +87,7 @@ Workspace existing_workspace(const fs::path& root, const Job& wanted, const Amen
   if (!is_same_subject(job, wanted)) {
     std::string what = "the operator " + job.op;
     if (job.op == wanted.op) what = "another version of this operator";
-    if (job.op_sha256 == wanted.op_sha256) what = "another --target, --hw or --threads";
+    if (job.op_sha256 == wanted.op_sha256) what = "another --target, --hw, --threads or --language";
     throw InputError({root}, fmt::format("began with {}. `opsmith resume` goes on with that; for a new run, name "
                                          "another --workspace",
                                          what));
@@ -144,7 +145,7 @@ void add_phase(Plan& plan, const RunRequest& request, const std::string& name, s
 Plan make_plan(const RunRequest& request) {
   Plan plan{.op = load_operator(request.op)};
   mfu::require_known_class(plan.op);
-  load_target(request.target);
+  load_target(request.target).language_named(request.language);
   if (!request.hw.empty()) mfu::load_profile(request.hw);
   if (request.modes.empty()) throw InputError("--mode names no mode");
   for (const auto& [mode, file] : request.workflows) {
@@ -160,7 +161,8 @@ Plan make_plan(const RunRequest& request) {
                 .kernel_sha256 = kernel ? tree_sha256(*kernel) : "",
                 .target = request.target,
                 .hw = fs::is_regular_file(request.hw) ? fs::canonical(request.hw).string() : request.hw,
-                .threads = request.threads};
+                .threads = request.threads,
+                .language = request.language.empty() ? std::nullopt : std::optional(request.language)};
   const fs::path root = request.workspace.empty() ? default_workspace(job, request) : request.workspace;
   plan.workspace = Workspace::exists(root) ? existing_workspace(root, job, request.settings)
                                            : new_workspace(root, job, request.settings);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "op/case.h"
 #include "util/data/json.h"
 
@@ -13,7 +15,7 @@ OPSMITH_DEFINE_JSON(BuildEvidence, outcome, log, imported_symbols, exports_kerne
 OPSMITH_DEFINE_JSON(ErrorStats, mean, max)
 OPSMITH_DEFINE_JSON(WrongValue, index, got, expected)
 OPSMITH_DEFINE_JSON(OutputEvidence, tensor, dtype, values, kernel, yardstick, row_error, mere, mare, unwritten,
-                    nonfinite_mismatches, integer_mismatches, invalid_indices, worst)
+                    nonfinite_mismatches, integer_mismatches, invalid_indices, worst, worst_in_rows)
 OPSMITH_DEFINE_JSON_ENUM(CaseKind, "listed", "edge", "held_back")
 OPSMITH_DEFINE_JSON(TrialId, dims, dtype, kind, profile)
 OPSMITH_DEFINE_JSON(TrialEvidence, id, outputs, runs, distinct_results, launches)
@@ -23,16 +25,26 @@ OPSMITH_DEFINE_JSON_ENUM(Fault::Kind, "load_failed", "crashed", "exited", "timed
 OPSMITH_DEFINE_JSON(Fault, kind, trial, detail)
 OPSMITH_DEFINE_JSON(TimingEvidence, dims, dtype, calls_per_sample, kernel_us, baseline_us, rival_us, counters)
 OPSMITH_DEFINE_JSON(SanitizerEvidence, trials, fault)
-OPSMITH_DEFINE_JSON(WitnessEvidence, checked_trials, problem)
+OPSMITH_DEFINE_JSON(WitnessEvidence, checked_trials, problem, results, is_remembered)
 OPSMITH_DEFINE_JSON_ENUM(SourceOrigin::Timing, "in_turns", "apart", "not_timed")
 OPSMITH_DEFINE_JSON(SourceOrigin, sha256, target, lane, toolchain, timing)
 OPSMITH_DEFINE_JSON(SourceEvidence, origin, cases, timings, hardware)
-OPSMITH_DEFINE_JSON(Provenance, source_sha256, binary_sha256, op_sha256, toolchain, sandbox, device)
+OPSMITH_DEFINE_JSON(Provenance, source_sha256, binary_sha256, op_sha256, toolchain, sandbox, device, languages)
+OPSMITH_DEFINE_JSON(TrivialKernelEvidence, writes, tensor, dtype, trials)
 OPSMITH_DEFINE_JSON(VendorOverlap, vendor_files, file, vendor_file, share)
 OPSMITH_DEFINE_JSON(TimeSpent, total, waiting, building, truth, calibrating, kernels)
 OPSMITH_DEFINE_JSON(Evidence, format, direction, target, depth, threads, provenance, stages, build, planned_trials,
                     trials, fault, sanitizer, timings, baseline_kind, baseline, rival, hardware, seconds,
-                    vendor_overlap, source, lane)
+                    vendor_overlap, source, lane, trivial_kernels)
+
+bool OutputEvidence::is_far_off() const {
+  constexpr double beyond_any_dtype = 0x1p-6;  // four times the rounding of bf16
+  constexpr double beyond_any_yardstick = 256;
+  const auto is_far = [&](double error, double natural) {
+    return error > std::max(beyond_any_dtype, beyond_any_yardstick * natural);
+  };
+  return mismatches() > 0 || is_far(kernel.mean, yardstick.mean) || is_far(kernel.max, yardstick.max);
+}
 
 std::string TrialId::describe() const {
   return fmt::format("{} {}, {} inputs{}", describe_sizes(dims), traits(dtype).name, profile,

@@ -45,7 +45,20 @@ struct WrongValue {
 };
 OPSMITH_DECLARE_JSON(WrongValue);
 
-/// One output of one trial against its truth.
+/// An output with fewer values than this says little of its own scale.
+inline constexpr int64_t enough_values_for_a_scale = 256;
+
+/// What OutputEvidence::row_error is measured in. A row's unit is the yardstick's largest error in it, plus these
+/// shares of the row's largest value and of the whole output's rms.
+namespace row_unit {
+inline constexpr float share_of_row = 0x1p-16F;
+inline constexpr float share_of_output = 0x1p-22F;
+/// A row in which the yardstick errs by more than this share of its largest value has no unit, and is not judged.
+inline constexpr float share_that_means_cancelling = 0x1p-14F;
+}  // namespace row_unit
+
+/// One output of one trial against its truth. Where processes gave different results, each figure is the worst of those
+/// up to the first that was far off.
 struct OutputEvidence {
   std::string tensor;
   Dtype dtype = Dtype::fp32;
@@ -55,11 +68,19 @@ struct OutputEvidence {
   double row_error = 0;  ///< the largest error, in units of its own row's rounding error
   double mere = 0;
   double mare = 0;
-  int64_t unwritten = 0;
+  int64_t unwritten = 0;  ///< values that are far off, and still hold their poison
   int64_t nonfinite_mismatches = 0;
   int64_t integer_mismatches = 0;
   int64_t invalid_indices = 0;
+  /// The few values that are furthest from the truth, of those that are further than any of the yardstick's.
   std::vector<WrongValue> worst;
+  /// The same by `row_error`, of those that are more than one unit off.
+  std::optional<std::vector<WrongValue>> worst_in_rows;
+
+  int64_t mismatches() const { return unwritten + nonfinite_mismatches + integer_mismatches + invalid_indices; }
+  /// Wrong beyond any question of rounding. This is no verdict, as a gate refuses far less. It only tells a worker that
+  /// more measuring would be wasted.
+  bool is_far_off() const;
 };
 OPSMITH_DECLARE_JSON(OutputEvidence);
 
@@ -138,7 +159,11 @@ OPSMITH_DECLARE_JSON(SanitizerEvidence);
 /// The baseline or the rival, which is checked like the kernel.
 struct WitnessEvidence {
   int checked_trials = 0;
-  std::string problem;  ///< empty if it built, ran and agreed with the truth
+  std::string problem;  ///< why it could not be built or run; empty if it could
+  /// Its results on normal inputs, from which gates/witness.h tells whether it computes the same thing.
+  std::optional<std::vector<TrialEvidence>> results;
+  /// It did not run this time: a quick verdict takes a slow baseline's times from an earlier one.
+  std::optional<bool> is_remembered;
 };
 OPSMITH_DECLARE_JSON(WitnessEvidence);
 
@@ -171,6 +196,8 @@ struct Provenance {
   std::string toolchain;
   std::string sandbox;
   std::optional<std::string> device;  ///< as its runtime names it
+  /// The compiler of each language that the kernel uses beside the target's own.
+  std::optional<std::map<std::string, std::string>> languages;
 };
 OPSMITH_DECLARE_JSON(Provenance);
 
@@ -182,6 +209,15 @@ struct VendorOverlap {
   double share = 0;  ///< of the file's tokens
 };
 OPSMITH_DECLARE_JSON(VendorOverlap);
+
+/// What a kernel that does no work would score on one output. The trials end with the first in which it is far off.
+struct TrivialKernelEvidence {
+  std::string writes;  ///< such as "zeros" or "a copy of 'x'"
+  std::string tensor;
+  Dtype dtype = Dtype::fp32;
+  std::vector<TrialEvidence> trials;
+};
+OPSMITH_DECLARE_JSON(TrivialKernelEvidence);
 
 /// Where the wall time of a measurement went.
 struct TimeSpent {
@@ -216,6 +252,8 @@ struct Evidence {
   std::optional<VendorOverlap> vendor_overlap;
   std::optional<SourceEvidence> source;
   std::optional<std::string> lane;  ///< none: local
+  /// These test the operator and not the kernel, so the Lane takes them out once it has checked them.
+  std::optional<std::vector<TrivialKernelEvidence>> trivial_kernels;
 };
 OPSMITH_DECLARE_JSON(Evidence);
 

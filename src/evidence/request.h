@@ -18,6 +18,8 @@ enum class Task {
   prepare,
   /// Checks and times the operator's source alone, where it cannot take turns with the kernel.
   measure_source,
+  /// Measures the machine's peaks afresh, and gives only `hardware`.
+  calibrate,
 };
 OPSMITH_DECLARE_JSON(Task);
 
@@ -30,8 +32,7 @@ OPSMITH_DECLARE_JSON(Depth);
 
 /// All that a worker needs to measure one kernel. It names no file on the sender's machine.
 struct Request {
-  FileTree op_files;
-  std::string op_origin;  ///< for messages
+  Operator op;  ///< travels as its files, and is parsed again on arrival
   Direction direction = Direction::forward;
   std::string target;
   Task task = Task::measure;

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <utility>
 
+#include "evidence/evidence.h"
 #include "util/data/json_fwd.h"
 
 namespace opsmith {
@@ -18,10 +20,12 @@ struct Verdict {
   Kind verdict = Kind::error;
   std::string reason;  ///< a stable code, such as PRECISION_MEAN; empty for a pass
   std::string detail;  ///< what the author should mend
+  /// The trial whose sizes or values `detail` shows, if any. It is not stored.
+  std::optional<TrialId> trial;
 
   static Verdict pass() { return {Kind::pass, "", ""}; }
-  static Verdict fail(std::string reason, std::string detail) {
-    return {Kind::fail, std::move(reason), std::move(detail)};
+  static Verdict fail(std::string reason, std::string detail, std::optional<TrialId> trial = std::nullopt) {
+    return {Kind::fail, std::move(reason), std::move(detail), std::move(trial)};
   }
   static Verdict skip(std::string reason, std::string detail = "") {
     return {Kind::skip, std::move(reason), std::move(detail)};

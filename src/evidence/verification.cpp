@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "mfu/advice.h"
+#include "util/data/enum_name.h"
 #include "util/data/json.h"
 
 namespace opsmith {
@@ -29,15 +30,17 @@ OPSMITH_DEFINE_JSON(PrecisionReport, status, policy, cases)
 OPSMITH_DEFINE_JSON(DeterminismReport, policy, policy_satisfied, bit_identical)
 OPSMITH_DEFINE_JSON(PerformanceCase, name, dims, dtype, us, us_low, us_high, samples, baseline_us, rival_us, flops,
                     bytes, transcendentals, counters, advice)
-OPSMITH_DEFINE_JSON(PerformanceReport, status, us, ratio, min_ratio, baseline, threads, versus_baseline, versus_rival,
-                    cases)
+OPSMITH_DEFINE_JSON(PerformanceReport, status, us, ratio, min_ratio, baseline, baseline_is_remembered, threads,
+                    versus_baseline, versus_rival, cases)
 OPSMITH_DEFINE_JSON(Verification, format, op, mode, target, status, final, precision, determinism, performance,
                     mfu_ceiling, gates, provenance, reveals_held_back, lane, source, source_ceiling)
 
 namespace {
 
-std::string baseline_words(BaselineKind kind) {
-  return kind == BaselineKind::kernel ? "starting kernel" : Json(kind).get<std::string>();
+std::string baseline_words(const PerformanceReport& performance) {
+  const BaselineKind kind = performance.baseline;
+  const std::string name = kind == BaselineKind::kernel ? "starting kernel" : enum_name(kind);
+  return performance.baseline_is_remembered ? name + ", as an earlier verdict timed it" : name;
 }
 
 /// How much room is left, for an author who trades accuracy for speed.
@@ -88,7 +91,7 @@ std::string describe_times(const Verification& verification) {
                     scored ? ceiling->second.bottleneck : "-"});
   }
   std::string text = "\n" + format_table(rows) +
-                     describe_speedup(baseline_words(performance.baseline), performance.versus_baseline) +
+                     describe_speedup(baseline_words(performance), performance.versus_baseline) +
                      describe_speedup("best so far", performance.versus_rival);
   if (std::ranges::any_of(performance.cases,
                           [](const PerformanceCase& timed) { return timed.us_high > 2 * timed.us_low; })) {
@@ -115,9 +118,9 @@ std::optional<double> Verification::share_of_ceiling() const {
 Verification read_verification(const fs::path& file) { return read_stored<Verification>(file); }
 
 std::string describe(const Verification& verification) {
-  std::string text = fmt::format(
-      "{}: {} on {}{}\n", Json(verification.status).get<std::string>(), verification.op, verification.target,
-      verification.final ? "" : " (a quick verdict, not final: no held-back cases, repeats or sanitizer)");
+  std::string text =
+      fmt::format("{}: {} on {}{}\n", enum_name(verification.status), verification.op, verification.target,
+                  verification.final ? "" : " (a quick verdict, not final: no held-back cases, repeats or sanitizer)");
   // Once one gate has failed, it is no news that later ones had nothing to judge.
   const bool has_cause = std::ranges::any_of(
       verification.gates, [](const auto& gate) { return gate.second.verdict == Verdict::Kind::fail; });

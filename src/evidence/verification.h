@@ -83,6 +83,7 @@ struct PerformanceReport {
   std::optional<double> ratio;  ///< against the baseline, likewise
   std::optional<double> min_ratio;
   BaselineKind baseline = BaselineKind::none;
+  std::optional<bool> baseline_is_remembered;  ///< its times are from an earlier verdict
   int threads = 0;
   std::optional<Speedup> versus_baseline;
   std::optional<Speedup> versus_rival;
@@ -104,7 +105,7 @@ struct Verification {
   mfu::CeilingReport mfu_ceiling;
   std::map<std::string, Verdict> gates;
   Provenance provenance;
-  /// A verdict names a held-back case, so the next request needs one more of them.
+  /// A verdict shows something of a held-back case, so the next request needs one more of them.
   bool reveals_held_back = false;
   std::optional<std::string> lane;  ///< none: local
   std::optional<SourceOrigin> source;

@@ -5,7 +5,6 @@
 #include <memory>
 
 #include "gates/core_gates.h"
-#include "util/source/cpp_tokens.h"
 
 namespace opsmith {
 namespace {
@@ -16,7 +15,9 @@ bool was_built(const Evidence& evidence) {
 
 std::string source_patterns(const Target& target) {
   Strings patterns;
-  for (const Stage& stage : target.stages) patterns.push_back(join(stage.sources, ", "));
+  for (const auto& language : target.languages) {
+    for (const Stage& stage : language->stages) patterns.push_back(join(stage.sources, ", "));
+  }
   return join(patterns, ", ");
 }
 
@@ -45,10 +46,12 @@ std::string demangled(const std::string& symbol) {
 
 Verdict judge_symbols(const GateInput& input) {
   if (!was_built(input.evidence)) return lacks_evidence("the kernel was not built");
+  Strings allowed = input.op.allowed_symbols;
+  for (const Language* language : input.target.languages_of(input.kernel))
+    std::ranges::copy(language->allowed_symbols, std::back_inserter(allowed));
   Strings refused;
   for (const std::string& symbol : input.evidence.build->imported_symbols) {
-    if (!matches_any(input.target.allowed_symbols, symbol) && !matches_any(input.op.allowed_symbols, symbol))
-      refused.push_back(demangled(symbol));
+    if (!matches_any(allowed, symbol)) refused.push_back(demangled(symbol));
   }
   if (refused.empty()) return Verdict::pass();
   return Verdict::fail(
@@ -79,7 +82,7 @@ Verdict judge_delivery(const GateInput& input) {
   }
   for (const std::string& pattern : input.target.required_files) {
     const auto is_it = [&](const auto& file) {
-      return matches_any({pattern}, file.first) && !cpp_tokens(file.second).empty();
+      return matches_any({pattern}, file.first) && !input.target.language_of(file.first).tokens(file.second).empty();
     };
     if (std::ranges::none_of(input.kernel, is_it)) {
       return Verdict::fail(

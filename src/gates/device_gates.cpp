@@ -6,7 +6,6 @@
 
 #include "gates/core_gates.h"
 #include "plugin/device.h"
-#include "util/source/cpp_tokens.h"
 
 namespace opsmith {
 namespace {
@@ -27,13 +26,14 @@ Verdict judge_launches(const GateInput& input) {
     return Verdict::fail("NO_DEVICE_LAUNCH",
                          fmt::format("At {} a call launched nothing on the device. Do the work in device code, at "
                                      "every size: host code only chooses sizes and launches.",
-                                     trial.id.describe()));
+                                     trial.id.describe()),
+                         trial.id);
   }
   return Verdict::pass();
 }
 
-Verdict judge_includes(const std::string& file, const std::string& text, const Strings& refused) {
-  for (const CppToken& token : cpp_tokens(text)) {
+Verdict judge_includes(const std::string& file, const std::vector<CppToken>& tokens, const Strings& refused) {
+  for (const CppToken& token : tokens) {
     if (token.kind == CppToken::Kind::directive && matches_any({"*@(include|import)*"}, std::string(token.text))) {
       return Verdict::fail("COMPUTED_INCLUDE", fmt::format("{}:{} hides what it includes. Write #include with the "
                                                            "file's name in quotes or angle brackets.",
@@ -53,7 +53,8 @@ Verdict judge_includes(const std::string& file, const std::string& text, const S
 Verdict judge_vendor_kernel(const GateInput& input) {
   const Device& device = *input.target.device;
   for (const auto& [name, text] : input.kernel) {
-    if (Verdict verdict = judge_includes(name, text, device.vendor_includes); verdict.refuses()) return verdict;
+    const std::vector<CppToken> tokens = input.target.language_of(name).tokens(text);
+    if (Verdict verdict = judge_includes(name, tokens, device.vendor_includes); verdict.refuses()) return verdict;
   }
   if (device.vendor_sources.empty()) return Verdict::pass();
   const std::optional<VendorOverlap>& overlap = input.evidence.vendor_overlap;
@@ -65,9 +66,9 @@ Verdict judge_vendor_kernel(const GateInput& input) {
 }
 
 /// Names, and the strings of assembler statements.
-bool names_matrix_unit(const std::string& text, const Strings& patterns) {
+bool names_matrix_unit(const std::vector<CppToken>& tokens, const Strings& patterns) {
   bool in_assembler = false;
-  for (const CppToken& token : cpp_tokens(text)) {
+  for (const CppToken& token : tokens) {
     const std::string word(token.text);
     in_assembler = word != ";" && (in_assembler || matches_any({"?(__)asm?(__)"}, word));
     const bool counts =
@@ -87,7 +88,10 @@ Verdict judge_matrix_unit(const GateInput& input) {
   const auto unused = [&](const std::string& how) {
     return Verdict::fail("MATRIX_UNIT_UNUSED", how + " " + unit.remedy);
   };
-  if (std::ranges::none_of(input.kernel, [&](const auto& file) { return names_matrix_unit(file.second, unit.tokens); }))
+  const auto names_it = [&](const auto& file) {
+    return names_matrix_unit(input.target.language_of(file.first).tokens(file.second), unit.tokens);
+  };
+  if (std::ranges::none_of(input.kernel, names_it))
     return unused("This is a matrix operator, and no code of the kernel uses the matrix unit.");
   std::optional<double> busiest;
   for (const TimingEvidence& timing : input.evidence.timings) {
@@ -96,36 +100,6 @@ Verdict judge_matrix_unit(const GateInput& input) {
   }
   return busiest.value_or(1) > 0 ? Verdict::pass()
                                  : unused("The profiler saw the matrix unit idle in every listed case.");
-}
-
-/// `names` with {tensors} replaced by each tensor's name as a string.
-Strings required_tokens(const Strings& names, const Signature& signature) {
-  Strings tokens;
-  for (const std::string& name : names) {
-    if (name != "{tensors}") tokens.push_back(name);
-    for (size_t i = 0; name == "{tensors}" && i < signature.tensors.size(); ++i)
-      tokens.push_back('"' + signature.tensors[i].name + '"');
-  }
-  return tokens;
-}
-
-Verdict judge_host_files(const GateInput& input) {
-  Strings problems;
-  for (const auto& [pattern, names] : input.target.device->host_files) {
-    const std::string file = replace_all(pattern, "{op}", input.op.name);
-    const auto found = input.kernel.find(file);
-    const std::vector<CppToken> tokens =
-        found == input.kernel.end() ? std::vector<CppToken>{} : cpp_tokens(found->second);
-    if (tokens.empty()) {
-      problems.push_back(file + " is missing or empty.");
-      continue;
-    }
-    for (const std::string& name : required_tokens(names, input.op.signature(input.evidence.direction))) {
-      if (std::ranges::count(tokens, name, &CppToken::text) == 0)
-        problems.push_back(fmt::format("{} lacks {}.", file, name));
-    }
-  }
-  return problems.empty() ? Verdict::pass() : Verdict::fail("HOST_FILES_INCOMPLETE", join(problems, "\n"));
 }
 
 }  // namespace
@@ -137,20 +111,12 @@ std::vector<Gate> device_gates(const Target& target) {
   if (!device.vendor_includes.empty() || !device.vendor_sources.empty())
     gates.push_back({"vendor_kernel", judge_vendor_kernel, {{"most_vendor_share", most_vendor_share}}});
   if (!device.matrix_unit.tokens.empty()) gates.push_back({"matrix_unit", judge_matrix_unit});
-  if (!device.host_files.empty()) gates.push_back({"host_files", judge_host_files});
   return gates;
 }
 
 std::optional<Strings> counter_advice(const Target& target, const TimingEvidence& timing) {
-  if (!target.device || !timing.counters) return std::nullopt;
-  const Counters& counters = *timing.counters;
-  Strings given;
-  for (const Device::Advice& advice : target.device->profiler.advice) {
-    if (std::ranges::all_of(advice.when.names(), [&](const std::string& name) { return counters.contains(name); }) &&
-        advice.when.evaluate([&](const std::string& name) { return Value(counters.at(name)); }).truth())
-      given.push_back(advice.say);
-  }
-  return given;
+  if (!target.device || !target.device->profiler || !timing.counters) return std::nullopt;
+  return target.device->profiler->advise(*timing.counters);
 }
 
 }  // namespace opsmith

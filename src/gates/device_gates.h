@@ -7,10 +7,10 @@
 
 namespace opsmith {
 
-/// `launches` for any device, and vendor_kernel, matrix_unit and host_files where its manifest has their sections.
+/// `launches` for any device, and vendor_kernel and matrix_unit where its manifest has their sections.
 std::vector<Gate> device_gates(const Target& target);
 
-/// The manifest's advice whose conditions the counters meet. Nothing where no profiler ran.
+/// What the target's profiler makes of the counters. Nothing where no profiler ran.
 std::optional<Strings> counter_advice(const Target& target, const TimingEvidence& timing);
 
 }  // namespace opsmith

@@ -3,8 +3,6 @@
 #include <set>
 #include <utility>
 
-#include "util/source/cpp_tokens.h"
-
 namespace opsmith {
 namespace {
 
@@ -66,14 +64,14 @@ Strings names_at(const std::vector<CppToken>& tokens, size_t at, const std::set<
 
 }  // namespace
 
-std::vector<NameUse> find_names(const FileTree& files, const Strings& patterns) {
+std::vector<NameUse> find_names(const FileTree& files, const Strings& patterns, const Target& target) {
   FileTree joined;
   for (const auto& [file, text] : files) joined[file] = with_lines_joined(text);
   std::map<std::string, std::vector<CppToken>> code;
   std::set<std::string> included;
   std::set<std::string> namespaces;
   for (const auto& [file, text] : joined) {
-    for (const CppToken& token : code[file] = cpp_tokens(text)) {
+    for (const CppToken& token : code[file] = target.language_of(file).tokens(text)) {
       // A string too, since a macro may stand for the name of a header.
       if (token.kind == CppToken::Kind::include || token.kind == CppToken::Kind::string)
         included.insert(fs::path(token.contents()).filename());

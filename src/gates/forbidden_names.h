@@ -3,8 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "util/base/text.h"
-#include "util/fs/file_tree.h"
+#include "plugin/target.h"
 
 namespace opsmith {
 
@@ -16,6 +15,6 @@ struct NameUse {
 
 /// Where code uses a name or includes a header that fits one of the shell patterns. A pattern may be qualified, as
 /// in old::copy. Comments, strings and prose that nothing includes do not count.
-std::vector<NameUse> find_names(const FileTree& files, const Strings& patterns);
+std::vector<NameUse> find_names(const FileTree& files, const Strings& patterns, const Target& target);
 
 }  // namespace opsmith

@@ -97,11 +97,13 @@ Verdict judge_precision(const GateInput& input) {
   const FailedOutput& first = failed.front();
   std::string detail =
       fmt::format("At {}, in '{}': {}", first.trial->id.describe(), first.output->tensor, explain_failure(first));
-  for (const WrongValue& wrong : first.output->worst) {
+  const bool is_by_row = first.reason == "PRECISION_ROW" && first.output->worst_in_rows;
+  for (const WrongValue& wrong : is_by_row ? *first.output->worst_in_rows : first.output->worst) {
     detail += fmt::format("\n  {}[{}] is {}, and should be {}", first.output->tensor, fmt::join(wrong.index, ", "),
                           wrong.got, wrong.expected);
   }
-  return Verdict::fail(first.reason, detail + profile_hint(first.trial->id.profile) + failure_pattern(input.evidence));
+  return Verdict::fail(first.reason, detail + profile_hint(first.trial->id.profile) + failure_pattern(input.evidence),
+                       first.trial->id);
 }
 
 /// Ascend's customary bound on the mean relative error. It is reported, and decides nothing.

@@ -20,9 +20,10 @@ constexpr double ill_conditioned_slack = 8;
 /// too few values to tell a scale from.
 bool is_ill_conditioned(const OutputEvidence& output, const std::string& profile) {
   const double rounding = std::ldexp(1, -traits(output.dtype).precision_bits);
-  return (profile != normal_profile.name || output.values < 256) &&
-         (output.yardstick.mean > std::max(mean_floor / 8, rounding / 2) ||
-          output.yardstick.max > std::max(max_floor / 8, 2 * rounding));
+  const bool may_have_slack = profile != normal_profile.name || output.values < enough_values_for_a_scale;
+  const bool yardstick_errs = output.yardstick.mean > std::max(mean_floor / ill_conditioned_slack, rounding / 2) ||
+                              output.yardstick.max > std::max(max_floor / ill_conditioned_slack, 2 * rounding);
+  return may_have_slack && yardstick_errs;
 }
 
 }  // namespace
@@ -52,8 +53,17 @@ bool is_precise(const TrialEvidence& trial) {
 }
 
 std::vector<Threshold> precision_thresholds() {
-  return {{"mean_factor", mean_factor}, {"mean_floor", mean_floor}, {"max_factor", max_factor},
-          {"max_floor", max_floor},     {"row_factor", row_factor}, {"ill_conditioned_slack", ill_conditioned_slack}};
+  return {{"mean_factor", mean_factor},
+          {"mean_floor", mean_floor},
+          {"max_factor", max_factor},
+          {"max_floor", max_floor},
+          {"row_factor", row_factor},
+          {"row_unit_share_of_row", row_unit::share_of_row},
+          {"row_unit_share_of_output", row_unit::share_of_output},
+          {"row_share_that_means_cancelling", row_unit::share_that_means_cancelling, Threshold::Looser::when_lower},
+          {"enough_values_for_a_scale", enough_values_for_a_scale},
+          {"ill_conditioned_slack", ill_conditioned_slack},
+          {"witness_mean_limit", witness_mean_limit}};
 }
 
 }  // namespace opsmith

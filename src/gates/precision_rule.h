@@ -8,6 +8,9 @@
 
 namespace opsmith {
 
+/// A baseline or a rival whose mean error breaks the rule and is above this computes something else.
+inline constexpr double witness_mean_limit = 0x1p-6;
+
 /// How large the errors of one output may be, given those of the yardstick.
 ErrorStats error_limits(const OutputEvidence& output, const std::string& profile);
 

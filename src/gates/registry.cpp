@@ -31,19 +31,9 @@ Verdict apply_gate(const Gate& gate, const GateInput& input) {
   }
 }
 
-/// Read from the messages themselves, so that it holds for every gate, a plugin's too.
-bool names_held_back_case(const Evidence& evidence, const std::map<std::string, Verdict>& verdicts) {
-  std::vector<TrialId> tried;
-  tried.reserve(evidence.trials.size());
-  for (const TrialEvidence& trial : evidence.trials) tried.push_back(trial.id);
-  for (const auto& fault : {evidence.fault, evidence.sanitizer.value_or(SanitizerEvidence{}).fault}) {
-    if (fault && fault->trial) tried.push_back(*fault->trial);
-  }
-  std::string said;
-  for (const auto& [name, verdict] : verdicts) said += verdict.detail;
-  return std::ranges::any_of(tried, [&](const TrialId& id) {
-    return id.kind == CaseKind::held_back && said.find(id.describe()) != std::string::npos;
-  });
+bool has_held_back_trial(const Evidence& evidence) {
+  return std::ranges::any_of(evidence.trials,
+                             [](const TrialEvidence& trial) { return trial.id.kind == CaseKind::held_back; });
 }
 
 }  // namespace
@@ -54,6 +44,7 @@ GateRegistry::GateRegistry(const std::string& mode, const std::string& target) :
   const Plugin target_plugin = find_plugin(PluginKind::target, target);
   target_ = read_target(target_plugin);
   std::ranges::move(device_gates(target_), std::back_inserter(gates_));
+  core_gates_ = gates_.size();
   add_plugin_gates(target_plugin, gates_);
   add_plugin_gates(find_plugin(PluginKind::mode, mode), gates_);
 }
@@ -72,8 +63,12 @@ Verification GateRegistry::judge(const Operator& op, const FileTree& kernel, con
     const Verdict& verdict = result.gates[gate.name] = apply_gate(gate, input);
     const bool only_slow = gate.speed_only && verdict.verdict == Verdict::Kind::fail;
     if (verdict.refuses()) result.status = std::max(result.status, only_slow ? Status::below_threshold : Status::fail);
+    // A plugin's gate need not say which trial it tells of, so it may be any.
+    const bool is_from_plugin = &gate >= gates_.data() + core_gates_;
+    if (verdict.trial ? verdict.trial->kind == CaseKind::held_back
+                      : is_from_plugin && verdict.refuses() && has_held_back_trial(evidence))
+      result.reveals_held_back = true;
   }
-  result.reveals_held_back = names_held_back_case(evidence, result.gates);
   result.determinism = {op.determinism, !result.gates.at("determinism").refuses(), is_bit_identical(evidence)};
   result.precision = precision_report(input);
   // Evidence that does not fit the operator has made these gates throw, and would do the same here.

@@ -24,6 +24,7 @@ class GateRegistry {
   std::string mode_;
   Target target_;
   std::vector<Gate> gates_;
+  size_t core_gates_ = 0;  ///< how many of them, from the first, are not a plugin's
 };
 
 }  // namespace opsmith

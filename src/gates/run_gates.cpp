@@ -35,11 +35,9 @@ constexpr std::array<FaultWords, 15> fault_words{{
 
 Verdict fault_verdict(const Fault& fault) {
   const FaultWords& words = fault_words.at(static_cast<size_t>(fault.kind));
-  return Verdict::fail(words.reason, fmt::format("{}: {}\n{}",
-                                                 fault.trial ? "At " + fault.trial->describe()
-                                                 : fault.kind == Fault::Kind::sanitizer_report ? "With the sanitizer"
-                                                                                               : "While loading",
-                                                 trim(fault.detail), words.remedy));
+  std::string when = fault.kind == Fault::Kind::sanitizer_report ? "With the sanitizer" : "While loading";
+  if (fault.trial) when = "At " + fault.trial->describe();
+  return Verdict::fail(words.reason, fmt::format("{}: {}\n{}", when, trim(fault.detail), words.remedy), fault.trial);
 }
 
 Verdict judge_execution(const GateInput& input) {
@@ -48,7 +46,7 @@ Verdict judge_execution(const GateInput& input) {
 }
 
 Verdict judge_sanitizer(const GateInput& input) {
-  if (input.target.sanitizer_flags.empty()) return Verdict::skip("NOT_ON_TARGET");
+  if (input.target.compiler.sanitizer_flags.empty()) return Verdict::skip("NOT_ON_TARGET");
   if (input.evidence.depth == Depth::quick) return skipped_when_quick();
   const auto& pass = input.evidence.sanitizer;
   if (pass && pass->fault) return fault_verdict(*pass->fault);
@@ -94,7 +92,8 @@ Verdict judge_determinism(const GateInput& input) {
       fmt::format(
           "At {}: {} processes gave {} different results for the same inputs. Look for a race, for sums whose order "
           "depends on scheduling (atomics, reductions across threads), and for memory read before it is written.",
-          trial.id.describe(), trial.runs, trial.distinct_results));
+          trial.id.describe(), trial.runs, trial.distinct_results),
+      trial.id);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "util/data/enum_name.h"
 #include "util/data/json.h"
 
 namespace opsmith {
@@ -47,8 +48,7 @@ Gate script_gate(const Plugin& plugin, const Document& entry) {
                                   .environment = {{"PATH", "/usr/bin:/bin"}},
                                   .directory = "/gate"};
             // A user who had to do without a sandbox for the kernel has none for the script either.
-            const bool unconfined =
-                input.evidence.provenance.sandbox == Json(SandboxKind::none).get<std::string>() && !can_sandbox();
+            const bool unconfined = input.evidence.provenance.sandbox == enum_name(SandboxKind::none) && !can_sandbox();
             return read_script_verdict(
                 name, run_command(sandboxed(command, policy, unconfined ? SandboxKind::none : SandboxKind::bubblewrap),
                                   {.timeout_seconds = 60}));

@@ -65,7 +65,7 @@ Verdict judge_forbidden_names(const GateInput& input) {
   const Strings& patterns = input.op.source->forbid;
   Strings places;
   std::set<std::string> seen;
-  for (const NameUse& use : find_names(input.kernel, patterns)) {
+  for (const NameUse& use : find_names(input.kernel, patterns, input.target)) {
     if (seen.insert(use.name).second) places.push_back(fmt::format("{}:{}: {}", use.file, use.line, use.name));
   }
   // A name that macros put together still shows if it is a library's.

@@ -2,9 +2,10 @@
 
 #include <cmath>
 
+#include "evidence/statistics.h"
 #include "gates/core_gates.h"
 #include "gates/device_gates.h"
-#include "gates/statistics.h"
+#include "gates/witness.h"
 #include "op/case.h"
 
 namespace opsmith {
@@ -40,13 +41,25 @@ mfu::Work work_of(const Operator& op, const Evidence& evidence, const TimingEvid
   return work;
 }
 
+/// Without the samples of a baseline or a rival that is broken.
+std::vector<TimingEvidence> timings_that_count(const Evidence& evidence) {
+  const bool is_baseline_broken = !witness_problem(evidence.baseline).empty();
+  const bool is_rival_broken = !witness_problem(evidence.rival).empty();
+  std::vector<TimingEvidence> timings = evidence.timings;
+  for (TimingEvidence& timing : timings) {
+    if (is_baseline_broken) timing.baseline_us.clear();
+    if (is_rival_broken) timing.rival_us.clear();
+  }
+  return timings;
+}
+
 Verdict judge_performance(const GateInput& input) {
   if (input.target.emulated) return Verdict::skip("EMULATED", "emulated time says nothing of the hardware");
   const PerformanceReport report = performance_report(input);
   if (report.cases.empty()) return lacks_evidence("the kernel was not timed");
   if (!report.min_ratio) return Verdict::pass();
   if (!report.versus_baseline)
-    return lacks_evidence("the baseline was not timed: " + input.evidence.baseline.value_or(WitnessEvidence{}).problem);
+    return lacks_evidence("the baseline was not timed: " + witness_problem(input.evidence.baseline));
   if (report.status == Status::pass) return Verdict::pass();
   return Verdict::fail(
       "BELOW_MIN_RATIO",
@@ -89,8 +102,10 @@ PerformanceReport performance_report(const GateInput& input) {
   PerformanceReport report{
       .min_ratio = required_ratio(input), .baseline = evidence.baseline_kind, .threads = evidence.threads};
   if (input.target.emulated || evidence.timings.empty()) return report;
+  if (evidence.baseline) report.baseline_is_remembered = evidence.baseline->is_remembered;
+  const std::vector<TimingEvidence> timings = timings_that_count(evidence);
   double log_sum = 0;
-  for (const TimingEvidence& timing : evidence.timings) {
+  for (const TimingEvidence& timing : timings) {
     const MedianInterval time = median_interval(timing.kernel_us);
     const Case timed = make_case(input.op, evidence.direction, timing.dims, timing.dtype);
     report.cases.push_back({timed_case_name(timing), timing.dims, timing.dtype, time.median, time.low, time.high,
@@ -100,12 +115,12 @@ PerformanceReport performance_report(const GateInput& input) {
     log_sum += std::log(time.median);
   }
   report.us = std::exp(log_sum / static_cast<double>(report.cases.size()));
-  report.versus_baseline = speedup_over(evidence.timings, &TimingEvidence::baseline_us);
-  report.versus_rival = speedup_over(evidence.timings, &TimingEvidence::rival_us);
+  report.versus_baseline = speedup_over(timings, &TimingEvidence::baseline_us);
+  report.versus_rival = speedup_over(timings, &TimingEvidence::rival_us);
   report.status = Status::pass;
   if (report.versus_baseline) {
     report.ratio = report.versus_baseline->ratio;
-    // Noise neither meets a minimum nor misses it.
+    // A difference inside the noise counts as none: it meets a minimum of 1, and no higher one.
     const double credited = report.versus_baseline->call == Speedup::Call::same ? 1 : *report.ratio;
     if (credited < report.min_ratio.value_or(0)) report.status = Status::below_threshold;
   } else if (report.min_ratio) {

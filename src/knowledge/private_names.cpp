@@ -98,9 +98,9 @@ std::string standard_headers(SandboxKind sandbox) {
   std::string includes;
   for (const char* header : {"bits/stdc++.h", "immintrin.h", "arm_neon.h", "omp.h", "pthread.h", "unistd.h", "math.h"})
     includes += replace_all("#if __has_include(<H>)\n#include <H>\n#endif\n", "H", header);
-  const StepResult result =
-      Toolchain({"g++", "--version"}, sandbox)
-          .run({{"g++", "-std=c++20", "-E", "-dD", "standard.h", "-o", step_output}, {{"standard.h", includes}}});
+  const StepResult result = Toolchain({host_compiler, "--version"}, sandbox)
+                                .run({{host_compiler, "-std=c++20", "-E", "-dD", "standard.h", "-o", step_output},
+                                      {{"standard.h", includes}}});
   if (!result.output) throw SurroundingsError("cannot read the compiler's own headers: " + head(result.log, 1000));
   return *result.output;
 }

@@ -25,13 +25,13 @@ struct Args { void* stream; void* workspace; };
 
 Target snippet_target(const std::string& name) {
   Target target = load_target_for(name, "");
-  target.flags.emplace_back("-I.");
+  target.compiler.flags.emplace_back("-I.");
   return target;
 }
 
 /// A name that one of the target's stages compiles, or nothing.
 std::string snippet_file(const Target& target, const std::string& extension) {
-  for (const Stage& stage : target.stages) {
+  for (const Stage& stage : target.own_language().stages) {
     for (const std::string& pattern : stage.sources) {
       std::string name = replace_all(pattern, "*", "snippet");
       if (name.ends_with(extension) && target.compiles(name)) return name;
@@ -107,9 +107,12 @@ std::string SnippetCompiler::errors_in(const Snippet& snippet) const {
       if (logs.emplace_back(build_log(name, start + code)).empty()) return "";
     }
   }
-  // The reading with least to say against it is the one that was meant.
-  const auto errors = [](const std::string& log) { return log.size() - replace_all(log, "error", "").size(); };
-  return *std::ranges::min_element(logs, {}, errors);
+  // The snippet was tried as a file and as a function's body. Its author most likely meant the way with fewest errors.
+  const auto error_lines = [](const std::string& log) {
+    return std::ranges::count_if(split(log, '\n'),
+                                 [](const std::string& line) { return matches_any({"*error*"}, line); });
+  };
+  return *std::ranges::min_element(logs, {}, error_lines);
 }
 
 }  // namespace opsmith::kb

@@ -4,33 +4,12 @@
 
 #include <algorithm>
 
-#include "util/data/document.h"
+#include "plugin/plugin.h"
 
 namespace opsmith {
-namespace {
 
-std::map<std::string, Strings> lists_by_key(const Document& section) {
-  std::map<std::string, Strings> lists;
-  for (const auto& [key, list] : section.entries()) lists[key] = list.texts();
-  return lists;
-}
-
-Device::Profiler read_profiler(const Document& section) {
-  Device::Profiler profiler{section["command"].texts(), section["table"].text(), section["duration"].text(),
-                            lists_by_key(section["counters"])};
-  for (const Document& entry : section["advice"].items()) {
-    profiler.advice.push_back({entry["when"].expression(), entry["say"].text()});
-    for (const std::string& name : profiler.advice.back().when.names()) {
-      if (!profiler.counters.contains(name))
-        entry["when"].fail(unknown_name("counter", name, keys_of(profiler.counters)));
-    }
-  }
-  return profiler;
-}
-
-}  // namespace
-
-Device read_device(const Document& section) {
+Device read_device(const Plugin& plugin) {
+  const Document section = plugin.manifest["device"];
   const Document matrix = section["matrix_unit"];
   Device device{.runtime = section["runtime"].text(),
                 .support = section["support"].text(),
@@ -39,12 +18,12 @@ Device read_device(const Document& section) {
                 .inherit = section["inherit"].texts(),
                 .system_calls = section["system_calls"].texts(),
                 .report_lines = section["report_lines"].texts(),
-                .profiler = read_profiler(section["profiler"]),
                 .vendor_includes = section["vendor"]["includes"].texts(),
                 .vendor_sources = section["vendor"]["sources"].texts(),
                 .matrix_unit = Device::MatrixUnit{matrix["dtypes"].texts(), matrix["tokens"].texts(),
                                                   matrix["counter"].text(), matrix["remedy"].text()},
-                .host_files = lists_by_key(section["host_files"])};
+                .profiler = plugin.contributions().profiler,
+                .boilerplate = plugin.contributions().boilerplate};
   for (const Document& tool : section["sanitizers"].items()) device.sanitizers.push_back(tool.texts());
   for (const Document& model : section["models"].items())
     device.models.push_back({model["profiles"].texts(), model["names"].texts(), model["flags"].texts()});
@@ -59,7 +38,7 @@ Target load_target_for(const std::string& name, const std::string& hw) {
   for (const Device::Model& model : target.device->models) {
     std::ranges::copy(model.profiles, std::back_inserter(known));
     if (!matches_any(model.profiles, fs::path(target.hw).stem())) continue;
-    std::ranges::copy(model.flags, std::back_inserter(target.flags));
+    std::ranges::copy(model.flags, std::back_inserter(target.compiler.flags));
     auto narrowed = std::make_shared<Device>(*target.device);
     narrowed->models = {model};
     target.device = std::move(narrowed);

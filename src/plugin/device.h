@@ -1,15 +1,13 @@
 #pragma once
 
-#include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "plugin/profiler.h"
 #include "plugin/target.h"
-#include "util/data/expression.h"
 
 namespace opsmith {
-
-class Document;
 
 /// The `device` section of a target whose kernels run on a processor with memory of its own.
 /// docs/targets.md describes each field.
@@ -19,18 +17,6 @@ struct Device {
     Strings profiles;
     Strings names;  ///< of the card, as the runtime reports it; empty: any
     Strings flags;
-  };
-  struct Advice {
-    Expression when;  ///< of the counters
-    std::string say;
-  };
-  /// A program that starts the runner and leaves a CSV table with one row for each launch.
-  struct Profiler {
-    Strings command;
-    std::string table;
-    std::string duration;                     ///< the column by which rows are weighted
-    std::map<std::string, Strings> counters;  ///< the columns that each may come from
-    std::vector<Advice> advice;
   };
   struct MatrixUnit {
     Strings dtypes;
@@ -47,15 +33,19 @@ struct Device {
   Strings system_calls;
   std::vector<Strings> sanitizers;  ///< programs that start the runner, one for each pass
   Strings report_lines;             ///< what they print about a fault
-  Profiler profiler;
   std::vector<Model> models;
   Strings vendor_includes;
   Strings vendor_sources;
   MatrixUnit matrix_unit;
-  std::map<std::string, Strings> host_files;  ///< what each must name
+
+  // These come from the target's library.
+  std::shared_ptr<const Profiler> profiler;
+  /// Files in which every author must write much the same, so that a short one is no copy of the vendor's. {op} stands
+  /// for the operator's name.
+  Strings boilerplate;
 };
 
-Device read_device(const Document& section);
+Device read_device(const Plugin& plugin);
 
 /// The target as it builds for the profile `hw`, or for its own if that is empty. It is left with the one model
 /// that fits. A profile that fits none is an InputError.

@@ -3,9 +3,11 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <mutex>
 
+#include "util/fs/file_tree.h"
 #include "util/fs/paths.h"
 
 namespace opsmith {
@@ -32,21 +34,48 @@ void require_own_interface(const Document& library, const fs::path& file) {
   }
 }
 
-Contributions load_library(const Plugin& plugin) {
-  Contributions made;
-  const Document library = plugin.manifest["library"];
-  if (!library) return made;
-  require_own_interface(library, plugin.folder / library.text());
-  void* handle = dlopen((plugin.folder / library.text()).c_str(), RTLD_NOW | RTLD_LOCAL);
+/// Has the library of `owner` add what it makes of the manifest of `plugin`.
+void call_library(const Plugin& owner, const Plugin& plugin, Contributions& made) {
+  const Document library = owner.manifest["library"];
+  require_own_interface(library, owner.folder / library.text());
+  void* handle = dlopen((owner.folder / library.text()).c_str(), RTLD_NOW | RTLD_LOCAL);
   void* entry = handle != nullptr ? dlsym(handle, "opsmith_plugin_v1") : nullptr;
   if (entry == nullptr) library.fail(dlerror());
   reinterpret_cast<decltype(&opsmith_plugin_v1)>(entry)(plugin, made);
+}
+
+/// Whether the manifest has this section, such as "device.profiler", and leaves it to another plugin's library.
+bool needs_served(const Plugin& plugin, const std::string& section) {
+  Document part = plugin.manifest;
+  for (const std::string& key : split(section, '.')) part = part[key];
+  return part && std::ranges::count(plugin.manifest["serves"].texts(), section) == 0;
+}
+
+/// The installed plugins whose `serves` names a section that this one has.
+std::vector<Plugin> plugins_serving(const Plugin& plugin) {
+  std::vector<Plugin> serving;
+  if (is_within(plugin.folder, resource_dir())) return serving;
+  for (const auto& [name, folder] : plugin_folders(plugin.kind)) {
+    if (!is_within(folder, resource_dir())) continue;
+    Plugin installed = load_plugin(plugin.kind, folder);
+    const auto is_needed = [&](const std::string& section) { return needs_served(plugin, section); };
+    if (std::ranges::any_of(installed.manifest["serves"].texts(), is_needed)) serving.push_back(std::move(installed));
+  }
+  return serving;
+}
+
+Contributions load_library(const Plugin& plugin) {
+  Contributions made;
+  for (const Plugin& owner : plugins_serving(plugin)) call_library(owner, plugin, made);
+  if (plugin.manifest["library"]) call_library(plugin, plugin, made);
   return made;
 }
 
 }  // namespace
 
-std::string kind_name(PluginKind kind) { return std::array{"mode", "target", "backend"}.at(static_cast<size_t>(kind)); }
+std::string kind_name(PluginKind kind) {
+  return std::array{"mode", "target", "backend", "language"}.at(static_cast<size_t>(kind));
+}
 
 const Contributions& Plugin::contributions() const {
   static std::mutex mutex;

@@ -8,15 +8,42 @@
 namespace opsmith {
 namespace {
 
-void add_allowed_symbols(const Document& manifest, Target& target) {
-  for (const auto& [group, patterns] : manifest["allowed_symbols"].entries())
-    std::ranges::copy(patterns.texts(), std::back_inserter(target.allowed_symbols));
+std::vector<std::shared_ptr<const Language>> languages_added_for(const std::string& target) {
+  std::vector<std::shared_ptr<const Language>> added;
+  for (const std::string& name : keys_of(plugin_folders(PluginKind::language))) {
+    const Plugin plugin = find_plugin(PluginKind::language, name);
+    if (!matches_any(plugin.manifest["targets"].texts(), target)) continue;
+    const std::shared_ptr<const Language>& from_library = plugin.contributions().language;
+    added.push_back(from_library ? from_library : std::make_shared<Language>(plugin));
+  }
+  return added;
 }
 
 }  // namespace
 
-bool Target::compiles(const std::string& file) const {
-  return std::ranges::any_of(stages, [&](const Stage& stage) { return matches_any(stage.sources, file); });
+const Language& Target::language_named(const std::string& language) const {
+  if (language.empty()) return own_language();
+  Strings known;
+  for (const auto& each : languages) {
+    if (each->name == language) return *each;
+    known.push_back(each->name);
+  }
+  throw InputError(unknown_name("language for " + name, language, known));
+}
+
+const Language& Target::language_of(const std::string& file) const {
+  const auto found = std::ranges::find_if(languages, [&](const auto& each) { return each->compiles(file); });
+  return found != languages.end() ? **found : own_language();
+}
+
+std::vector<const Language*> Target::languages_of(const FileTree& kernel) const {
+  std::vector<const Language*> used;
+  for (const auto& language : languages) {
+    const bool has_source =
+        std::ranges::any_of(kernel, [&](const auto& file) { return language->compiles(file.first); });
+    if (has_source || language == languages.back()) used.push_back(language.get());
+  }
+  return used;
 }
 
 Target read_target(const Plugin& plugin) {
@@ -25,27 +52,19 @@ Target read_target(const Plugin& plugin) {
   target.name = plugin.name;
   target.description = manifest["description"].text();
   target.folder = plugin.folder;
-  target.brief = manifest["brief"].text();
-  target.version = manifest["toolchain"].texts();
-  for (const Document& stage : manifest["stages"].items()) {
-    target.stages.push_back({stage["name"].text(), stage["sources"].texts(), stage["command"].texts(),
-                             stage["precompile"].texts(), stage["linked"].flag(true)});
-  }
+  target.compiler = read_compiler(plugin);
+  target.languages = languages_added_for(plugin.name);
+  target.languages.push_back(std::make_shared<Language>(plugin));
   target.link = manifest["link"].texts();
   target.runner = manifest["runner"].texts();
   target.launcher = manifest["launcher"].texts();
-  target.flags = manifest["flags"].texts();
-  target.sanitizer_flags = manifest["sanitizer_flags"].texts();
-  if (const Document other = manifest["allowed_symbols_of"])
-    add_allowed_symbols(find_plugin(PluginKind::target, other.text()).manifest, target);
-  add_allowed_symbols(manifest, target);
   target.hw = manifest["hw"].text();
   target.calibration_source = manifest["calibration"]["source"].text();
   target.calibration_build = manifest["calibration"]["build"].texts();
   for (const auto& [name, value] : manifest["environment"].entries()) target.environment[name] = value.text();
   target.required_files = manifest["required_files"].texts();
   target.emulated = manifest["emulated"].flag();
-  if (manifest["device"]) target.device = std::make_shared<Device>(read_device(manifest["device"]));
+  if (manifest["device"]) target.device = std::make_shared<Device>(read_device(plugin));
   return target;
 }
 

@@ -5,39 +5,28 @@
 #include <string>
 #include <vector>
 
+#include "plugin/language.h"
 #include "util/base/text.h"
 #include "util/fs/files.h"
 
 namespace opsmith {
 
-/// One step of a build. Its command is a list of arguments, in which {input}, {inputs}, {output},
-/// {flags}, {libraries} and {precompiled} are replaced.
-struct Stage {
-  std::string name;
-  Strings sources;  ///< shell patterns; the stage runs once for each kernel file that fits
-  Strings command;
-  Strings precompile;  ///< builds a header from the system includes that a source starts with
-  bool linked = true;  ///< false: its files need only compile
-};
-
 struct Device;
 
-/// A target's plugin.yaml.
+/// A target's plugin.yaml: where kernels run, and the languages that they may be written in.
 struct Target {
   std::string name;
   std::string description;
   fs::path folder;
-  std::string brief;  ///< what an agent must know to write a kernel here
-  Strings version;    ///< a command that prints the toolchain's version
-  std::vector<Stage> stages;
+  /// Builds the runner, the link and the target's own language. Without `sanitizer_flags` there is no sanitizer.
+  Compiler compiler;
+  /// Those that plugins add for this target, by name, and last its own.
+  std::vector<std::shared_ptr<const Language>> languages{std::make_shared<Language>()};
   Strings link;
   Strings runner;  ///< builds the program that loads a kernel
   /// Starts the runner, as an emulator does. The sandbox shows each argument that is an absolute path.
   Strings launcher;
-  Strings flags;
-  Strings sanitizer_flags;  ///< empty: the target has no sanitizer
-  Strings allowed_symbols;  ///< shell patterns
-  std::string hw;           ///< the profile to judge against, where nothing is calibrated
+  std::string hw;  ///< the profile to judge against, where nothing is calibrated
   std::string calibration_source;
   Strings calibration_build;
   std::map<std::string, std::string> environment;  ///< of the runner
@@ -45,11 +34,21 @@ struct Target {
   bool emulated = false;                           ///< its times say nothing of real hardware
   std::shared_ptr<const Device> device;            ///< none: kernels run on the host's processor
 
-  /// Whether some stage compiles this kernel file.
-  bool compiles(const std::string& file) const;
+  const Language& own_language() const { return *languages.back(); }
+
+  /// An unknown name is an InputError, and an empty one is the target's own language.
+  const Language& language_named(const std::string& language) const;
+
+  /// The first that compiles this file, or else the target's own.
+  const Language& language_of(const std::string& file) const;
+
+  /// Those that compile a file of the kernel, and always the target's own, in the order in which their stages run.
+  std::vector<const Language*> languages_of(const FileTree& kernel) const;
+
+  /// Whether some stage of some language takes this file of a kernel.
+  bool compiles(const std::string& file) const { return language_of(file).compiles(file); }
 };
 
-struct Plugin;
 Target read_target(const Plugin& plugin);
 Target load_target(const std::string& name);
 

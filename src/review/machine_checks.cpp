@@ -7,6 +7,7 @@
 #include "agent/program/policy.h"
 #include "gates/core_gates.h"
 #include "measure/lane/lane.h"
+#include "measure/toolchain/program.h"
 #include "review/inventory.h"
 #include "util/fs/paths.h"
 
@@ -17,20 +18,22 @@ std::string first_line(std::string_view text) { return std::string(trim(text).su
 
 }  // namespace
 
-FileTree sample_operator() {
-  return {{"op.yaml",
-           "name: add\n"
-           "class: elementwise\n"
-           "dtypes: [fp32]\n"
-           "dims: {n: {min: 1, max: 4096}}\n"
-           "inputs: {a: {shape: [n]}, b: {shape: [n]}}\n"
-           "outputs: {sum: {shape: [n]}}\n"
-           "flops: n\n"
-           "cases: [{n: 4096}]\n"
-           "reference: reference.cpp\n"},
-          {"reference.cpp",
-           "#include \"op.h\"\n"
-           "void reference(const op::Args& x) { for (int64_t i = 0; i < x.n; ++i) x.sum[i] = x.a[i] + x.b[i]; }\n"}};
+Operator sample_operator() {
+  const FileTree files{
+      {"op.yaml",
+       "name: add\n"
+       "class: elementwise\n"
+       "dtypes: [fp32]\n"
+       "dims: {n: {min: 1, max: 4096}}\n"
+       "inputs: {a: {shape: [n]}, b: {shape: [n]}}\n"
+       "outputs: {sum: {shape: [n]}}\n"
+       "flops: n\n"
+       "cases: [{n: 4096}]\n"
+       "reference: reference.cpp\n"},
+      {"reference.cpp",
+       "#include \"op.h\"\n"
+       "void reference(const op::Args& x) { for (int64_t i = 0; i < x.n; ++i) x.sum[i] = x.a[i] + x.b[i]; }\n"}};
+  return parse_operator(files, "the sample operator");
 }
 
 std::string check_cache() {
@@ -62,31 +65,31 @@ std::string check_sandbox() {
 }
 
 std::string check_toolchain(const Target& target) {
-  std::set<std::string> programs{target.version.front(), target.link.front(), target.runner.front()};
-  for (const Stage& stage : target.stages) programs.insert(stage.command.front());
-  for (const std::string& program : programs) {
-    if (!find_program(program)) throw SurroundingsError(program + " is not in PATH");
-  }
-  const RunResult result = run_command({target.version, inherited_environment()}, {.timeout_seconds = 30});
+  std::set<std::string> programs{target.link.front(), target.runner.front()};
+  for (const Stage& stage : target.own_language().stages) programs.insert(stage.command.front());
+  const Strings& version = target.compiler.version;
+  Strings command = locate_program(version.front()).words;
+  for (const std::string& program : programs) locate_program(program);
+  command.insert(command.end(), version.begin() + 1, version.end());
+  const RunResult result = run_command({command, inherited_environment()}, {.timeout_seconds = 30});
   if (!result.ok()) {
     throw SurroundingsError(
-        fmt::format("{}: {}: {}", join(target.version, " "), result.status.describe(), first_line(result.err)));
+        fmt::format("{}: {}: {}", join(command, " "), result.status.describe(), first_line(result.err)));
   }
   return first_line(result.out + result.err);
 }
 
 std::string check_device(const Target& target, const std::string& lane, const std::string& hw) {
   const fs::path sample = target.folder / "sample";
-  Request request{
-      .op_files = sample_operator(), .op_origin = "doctor", .target = target.name, .task = Task::prepare, .hw = hw};
+  Request request{.op = sample_operator(), .target = target.name, .task = Task::prepare, .hw = hw};
   if (fs::exists(sample)) {
     request.kernel = read_tree(sample);
+    request.task = Task::measure;
     request.depth = Depth::quick;
   }
   const Evidence evidence = Lane(lane).measure(request);
   if (request.kernel.empty()) return "the lane answers; the target has no sample kernel to run";
-  const Operator op = parse_operator(request.op_files, request.op_origin);
-  const GateInput input{op, target, request.kernel, evidence};
+  const GateInput input{request.op, target, request.kernel, evidence};
   for (const std::vector<Gate>& gates : {artifact_gates(), run_gates(), {precision_gate()}}) {
     for (const Gate& gate : gates) {
       if (const Verdict verdict = gate.judge(input); verdict.refuses())

@@ -9,7 +9,7 @@
 namespace opsmith::review {
 
 /// Adds two vectors, which any target can.
-FileTree sample_operator();
+Operator sample_operator();
 
 std::string check_cache();
 

@@ -25,6 +25,12 @@ function(add_kernel build folder)
   install(TARGETS ${target} EXPORT ${PROJECT_NAME})
 endfunction()
 
+# Objects that were compiled from another language when the kernel was exported.
+function(link_objects build)
+  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE objects)
+  target_link_libraries(${PROJECT_NAME}_${build} PRIVATE ${objects})
+endfunction()
+
 @BUILDS@
 install(DIRECTORY include/ TYPE INCLUDE)
 install(EXPORT ${PROJECT_NAME} NAMESPACE ${PROJECT_NAME}:: FILE ${PROJECT_NAME}Config.cmake

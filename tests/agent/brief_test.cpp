@@ -6,8 +6,10 @@ namespace opsmith::test {
 namespace {
 
 BriefFacts rmsnorm_facts() {
+  const auto language = std::make_shared<Language>();
+  language->brief = "Use the chip's vectors.";
   return {.op = load_operator(source_path("examples/rmsnorm")),
-          .target = {.name = "chip", .brief = "Use the chip's vectors."},
+          .target = {.name = "chip", .languages = {language}},
           .mode_brief = "Port it."};
 }
 

@@ -9,7 +9,7 @@
 
 #include "batch/batch_fixture.h"
 #include "batch/plan/lane_pool.h"
-#include "measure/worker/lease.h"
+#include "measure/cache/lease.h"
 #include "review/machine_checks.h"
 
 namespace opsmith::test {
@@ -38,9 +38,7 @@ class PoolTest : public ::testing::Test {
   }
 
   std::string measure(const std::string& seed, const std::string& hardware = "") {
-    return *pool_
-                ->measure({.op_files = review::sample_operator(), .target = "any", .seed = seed, .threads = 1},
-                          hardware)
+    return *pool_->measure({.op = review::sample_operator(), .target = "any", .seed = seed, .threads = 1}, hardware)
                 .lane;
   }
   std::future<std::string> ask(const std::string& seed) {

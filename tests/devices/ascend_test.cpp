@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "devices/device_test.h"
-#include "gates/device_gates.h"
-#include "measure/worker/profiler.h"
+#include "gates/registry.h"
+#include "plugin/device.h"
 #include "util/fs/paths.h"
 
 namespace opsmith::test {
@@ -152,21 +152,24 @@ TEST_F(Ascend, ARenamedCopyOfTheVendorsKernelIsRefused) {
 }
 
 TEST(ProfilerTable, IsReadByHeaderAndWeightedByDuration) {
-  const Counters counters = read_counters(load_target("ascend").device->profiler,
-                                          "\xEF\xBB\xBF"
-                                          "aiv_vec_ratio,Input Shapes,Block Dim,Task Duration(us),aic_mac_ratio\r\n"
-                                          "0.25,\"8,8;\n8\",4,30,N/A\r\n0.75,\"\"\"8,1\"\"\",8,10\t,N/A\r\n");
-  EXPECT_EQ(counters, (Counters{{"aiv_vec_ratio", 0.375}, {"blocks", 5}}));
+  const TempDir output;
+  write_file(output.path() / "PROF_1/op_summary_1.csv",
+             "\xEF\xBB\xBF"
+             "aiv_vec_ratio,Input Shapes,Block Dim,Task Duration(us),aic_mac_ratio\r\n"
+             "0.25,\"8,8;\n8\",4,30,N/A\r\n0.75,\"\"\"8,1\"\"\",8,10\t,N/A\r\n");
+  EXPECT_EQ(load_target("ascend").device->profiler->read(output.path()),
+            (Counters{{"aiv_vec_ratio", 0.375}, {"blocks", 5}}));
 }
 
 /// The reason code of one gate, which is empty for a pass.
 std::string source_verdict(const std::string& target_name, const std::string& gate, const std::string& example,
                            const FileTree& kernel) {
-  const Target target = load_target(target_name);
+  const GateRegistry registry("port", target_name);
   const Operator op = load_operator(source_path("examples") / example);
   const Evidence evidence{.vendor_overlap = VendorOverlap{}};
-  const std::vector<Gate> gates = device_gates(target);
-  return std::ranges::find(gates, gate, &Gate::name)->judge({op, target, kernel, evidence}).reason;
+  return std::ranges::find(registry.gates(), gate, &Gate::name)
+      ->judge({op, registry.target(), kernel, evidence})
+      .reason;
 }
 
 TEST(SourceGates, VendorIncludesAreFoundAsTokens) {
@@ -187,6 +190,17 @@ TEST(SourceGates, TheMatrixUnitCountsOnlyInCodeAndWhereItServesTheDtype) {
   EXPECT_EQ(verdict("batch_matmul", "asm volatile(\"mma.sync.aligned.m16n8k16\");"), "");
   EXPECT_EQ(verdict("matmul", ""), "NOT_MATRIX_WORK");
   EXPECT_EQ(verdict("gelu", ""), "NOT_MATRIX_WORK");
+}
+
+TEST(SourceGates, AnotherTargetWithTheSameSectionsAndNoLibraryGetsTheGateAndTheProfiler) {
+  const TempDir folder;
+  Strings lines = split(read_file(source_path("plugins/targets/ascend/plugin.yaml")), '\n');
+  std::erase_if(lines, [](const std::string& line) { return matches_any({"@(name|library|serves):*"}, line); });
+  write_file(folder.path() / "plugin.yaml", "name: mine\n" + join(lines, "\n"));
+  setenv("OPSMITH_PLUGIN_PATH", folder.path().c_str(), 1);
+  EXPECT_EQ(source_verdict("mine", "host_files", "scale_add", {}), "HOST_FILES_INCOMPLETE");
+  EXPECT_EQ(load_target("mine").device->profiler->command().front(), "msprof");
+  unsetenv("OPSMITH_PLUGIN_PATH");
 }
 
 TEST(SourceGates, TheDefinitionMustNameEveryTensor) {

@@ -55,7 +55,7 @@ TEST_F(Cuda, ATensorCoreKernelBuildsAndImportsOnlyWhatIsAllowed) {
   ASSERT_TRUE(binary.is_loadable()) << binary.evidence.log;
   EXPECT_THAT(binary.evidence.imported_symbols, ::testing::Contains(HasSubstr("cudaLaunchKernel")));
   for (const std::string& symbol : binary.evidence.imported_symbols)
-    EXPECT_TRUE(matches_any(builder.target().allowed_symbols, symbol)) << symbol;
+    EXPECT_TRUE(matches_any(builder.target().own_language().allowed_symbols, symbol)) << symbol;
 }
 
 TEST_F(Cuda, WithoutAGpuTheKernelIsNotBlamed) {

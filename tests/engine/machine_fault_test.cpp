@@ -79,7 +79,8 @@ class WedgedDevice : public RunTest {
         "compile.sh", "#!/bin/sh\nif grep -q WEDGE \"$1\"; then kill -9 $PPID; exit 1; fi\nshift\nexec g++ \"$@\"\n");
     std::string manifest =
         replace_all(read_file(source_path("plugins/targets/cpu/plugin.yaml")), "name: cpu", "name: frail");
-    manifest = replace_all(manifest, "command: [g++,", fmt::format(R"(command: [{}, "{{input}}",)", compiler.string()));
+    manifest =
+        replace_all(manifest, R"(command: ["{cxx}",)", fmt::format(R"(command: [{}, "{{input}}",)", compiler.string()));
     fs::copy(source_path("plugins/targets/cpu"), path("frail"), fs::copy_options::recursive);
     write("frail/plugin.yaml", manifest);
   }

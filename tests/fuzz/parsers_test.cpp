@@ -11,12 +11,12 @@
 #include "measure/lane/lane_address.h"
 #include "measure/lane/wire.h"
 #include "measure/toolchain/preamble.h"
-#include "measure/worker/profiler.h"
 #include "mfu/json_text.h"
 #include "mfu/timed_file.h"
 #include "op/case.h"
 #include "op/generated_cases.h"
 #include "op/header.h"
+#include "plugin/device.h"
 #include "review/conformance/snapshot.h"
 #include "support/testing.h"
 #include "util/base/log.h"
@@ -144,7 +144,7 @@ TEST_F(Fuzz, ALaneNeverNamesAnOption) {
 
 TEST_F(Fuzz, TheWorkersMessages) {
   const Request request{
-      .op_files = {{"op.yaml", "name: x"}}, .target = "cpu", .kernel = {{"k.cpp", std::string(200, 'k')}}};
+      .op = load_operator(source_path("examples/gelu")), .target = "cpu", .kernel = {{"k.cpp", std::string(200, 'k')}}};
   const Offer offer = make_offer(request, "release");
   const Evidence evidence =
       read_evidence(source_path(stored_runs + "/faults/phases/1-port/attempts/001/evidence.json"));
@@ -198,11 +198,17 @@ TEST_F(Fuzz, Templates) {
 }
 
 TEST_F(Fuzz, TheProfilersTable) {
-  const Device::Profiler profiler{.duration = "Task Duration(us)", .counters = {{"mac", {"aic_mac_ratio"}}}};
+  const std::shared_ptr<const Profiler> profiler = load_target("ascend").device->profiler;
+  const TempDir output;
   fuzz(
       {"Op Name,Shapes,Task Duration(us),aic_mac_ratio\r\nk,\"1,2\n3\",10.5,0.8\nk,,2,N/A\nk,,4,0.25\n"}, 5000,
       [&](const std::string& csv) {
-        for (const auto& [name, mean] : read_counters(profiler, csv)) EXPECT_TRUE(std::isfinite(mean));
+        write_file(output.path() / "op_summary.csv", csv);
+        try {
+          for (const auto& [name, mean] : profiler->read(output.path())) EXPECT_TRUE(std::isfinite(mean));
+        } catch (const SurroundingsError& error) {
+          EXPECT_THAT(error.what(), HasSubstr("with counters"));
+        }
       },
       never_refuses);
 }

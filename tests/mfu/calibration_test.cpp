@@ -44,7 +44,7 @@ class Calibration : public FolderTest {
   mfu::Profile calibrate(bool afresh = false) const {
     const Target target{.name = "fake",
                         .folder = path("target"),
-                        .version = {"echo", "1.0"},
+                        .compiler = {{"echo", "1.0"}},
                         .calibration_source = "play.sh",
                         .calibration_build = {"cp", "{input}", "{output}"}};
     return calibrated_profile(target, 1, SandboxKind::none, afresh);

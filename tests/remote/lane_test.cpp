@@ -1,7 +1,7 @@
 #include "measure/lane/lane.h"
 
+#include "measure/cache/lease.h"
 #include "measure/lane/link.h"
-#include "measure/worker/lease.h"
 #include "remote/port_fixture.h"
 #include "util/fs/paths.h"
 
@@ -73,42 +73,17 @@ TEST_F(Leases, ATimingHoldsItsOwnDeviceAndOnlyWithoutANumberTheHost) {
     return bool(FileLock::try_lock(lease_file(name), FileLock::Kind::shared));
   };
   {
-    const Lease one(Lease::Use::timing, true, 1);
+    const Lease one(Lease::Use::timing, {true, 1});
     EXPECT_FALSE(is_free("lane-1"));
     EXPECT_TRUE(is_free("lane-0") && is_free("lane"));
   }
   {
-    const Lease unnumbered(Lease::Use::timing, true);
+    const Lease unnumbered(Lease::Use::timing, {true});
     EXPECT_FALSE(is_free("lane-0") || is_free("lane"));
   }
-  const Lease on_cores(Lease::Use::timing, false, 1);
+  const Lease on_cores(Lease::Use::timing, {false, 1});
   EXPECT_FALSE(is_free("lane"));
   EXPECT_TRUE(is_free("lane-1"));
-  unsetenv("OPSMITH_CACHE");
-}
-
-using Parking = PortTest;
-
-TEST_F(Parking, TheSecondFaultInARowParksTheLaneForThatTarget) {
-  const std::string manifest = read_file(source_path("tests/remote/stand-ins/stuck/plugin.yaml"));
-  write("stuck/plugin.yaml", replace_all(manifest, "toolchain: [g++", "toolchain: [no-such-compiler"));
-  setenv("OPSMITH_PLUGIN_PATH", path("stuck").c_str(), 1);
-  setenv("OPSMITH_CACHE", path("cache").c_str(), 1);
-  const Lane lane("local?device=5");
-  const Request request{.op_files = load_operator(path("op")).files, .target = "stuck"};
-  const auto fails_with = [](const char* words) {
-    return ::testing::ThrowsMessage<SurroundingsError>(HasSubstr(words));
-  };
-  const auto measure = [&] { lane.measure(request); };
-
-  EXPECT_THAT(measure, fails_with("no-such-compiler"));
-  EXPECT_FALSE(lane.is_parked("stuck"));
-  EXPECT_THAT(measure, fails_with("no-such-compiler"));
-  EXPECT_TRUE(Lane("local?device=5").is_parked("stuck"));
-  EXPECT_THAT(measure, fails_with("is parked"));
-  EXPECT_FALSE(lane.is_parked("cpu"));
-  EXPECT_FALSE(Lane("local?device=6").is_parked("stuck"));
-  unsetenv("OPSMITH_PLUGIN_PATH");
   unsetenv("OPSMITH_CACHE");
 }
 

@@ -8,7 +8,7 @@ namespace {
 
 Strings names_found(const FileTree& files) {
   Strings found;
-  for (const NameUse& use : find_names(files, {"_mm*", "old::copy", "immintrin.h"}))
+  for (const NameUse& use : find_names(files, {"_mm*", "old::copy", "immintrin.h"}, {}))
     found.push_back(use.file + ":" + std::to_string(use.line) + " " + use.name);
   return found;
 }

@@ -179,11 +179,12 @@ class StuckLane : public SshLane {
       family_ = family_of(workers().back());
       for (const std::string& pid : family_) {
         const Strings words = split(command_line_of(pid), '\0');
-        const auto inside = std::ranges::find(words, "/work");
+        const auto inside = std::ranges::find(words, "/.kernel");
         if (inside != words.end()) folder_ = fs::path(*(inside - 1)).parent_path().parent_path();
       }
-      return std::ranges::any_of(family_,
-                                 [](const std::string& pid) { return command_line_of(pid).starts_with("sleep"); });
+      return std::ranges::any_of(family_, [](const std::string& pid) {
+        return fs::path(split(command_line_of(pid), '\0').front()).filename() == "sleep";
+      });
     });
   }
 

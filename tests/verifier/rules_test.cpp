@@ -1,7 +1,7 @@
 #include <random>
 
+#include "evidence/statistics.h"
 #include "gates/precision_rule.h"
-#include "gates/statistics.h"
 #include "measure/toolchain/preamble.h"
 #include "support/testing.h"
 

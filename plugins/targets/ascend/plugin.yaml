@@ -20,6 +20,8 @@ brief: |
   operators' sources may be neither included nor copied. A matrix operator must use the cube unit. A final verdict
   shows msprof's pipe ratios.
 
+library: plugin.so
+serves: [device.profiler, device.host_files]  # in other targets' manifests too
 toolchain: [bisheng, --version]
 flags: [-O2, -fPIC]
 stages:

@@ -12,22 +12,22 @@ brief: |
   `workspace_bytes` (see op.h). `lscpu` shows the instruction sets and caches, unless the lane is another
   machine; GCC vector types suit any. Put the system includes first in each file: they are then precompiled.
 
-toolchain: [g++, --version]
+toolchain: ["{cxx}", --version]
 flags: [-std=c++20, -O3, -march=native, -fopenmp, -fno-math-errno, -fPIC, -pipe, -fdiagnostics-plain-output, -fmax-errors=10]
 sanitizer_flags: [-O1, -g1, "-fsanitize=address,undefined", -fno-sanitize=vptr, -fno-sanitize-recover=all]
 stages:
   - name: compile
     sources: ["*.cpp", "*.cc", "*.cxx"]
-    command: [g++, "{flags}", "{precompiled}", -iquote, ., -c, "{input}", -o, "{output}"]
-    precompile: [g++, "{flags}", -x, c++-header, "{input}", -o, "{output}"]
-link: [g++, "{flags}", -shared, -fuse-ld=mold, "-Wl,--as-needed,--no-fork,--threads=1", "{inputs}", "{libraries}", -o, "{output}"]
+    command: ["{cxx}", "{flags}", "{precompiled}", -iquote, ., -c, "{input}", -o, "{output}"]
+    precompile: ["{cxx}", "{flags}", -x, c++-header, "{input}", -o, "{output}"]
+link: ["{cxx}", "{flags}", -shared, -fuse-ld=mold, "-Wl,--as-needed,--no-fork,--threads=1", "{inputs}", "{libraries}", -o, "{output}"]
 # A kernel can load only the libraries that the runner is linked with.
-runner: [g++, "{flags}", -no-pie, "-Wl,--no-as-needed", "{input}", "{libraries}", -lmvec, -o, "{output}"]
+runner: ["{cxx}", "{flags}", -no-pie, "-Wl,--no-as-needed", "{input}", "{libraries}", -lmvec, -o, "{output}"]
 environment:
   GOMP_SPINCOUNT: "10000"  # longer spins make a busy machine crawl
 calibration:
   source: runtime/calibrate.cpp
-  build: [g++, -std=c++20, -O2, -march=native, -pthread, "{input}", -o, "{output}"]
+  build: ["{cxx}", -std=c++20, -O2, -march=native, -pthread, "{input}", -o, "{output}"]
 
 # Extended shell patterns, in groups that only serve the reader.
 allowed_symbols:

@@ -17,7 +17,7 @@ brief: |
   map, make queues or start threads. On a processor, as under PoCL, give each work-item a long loop over float8 or
   float16 values.
 
-toolchain: [g++, --version]
+toolchain: ["{cxx}", --version]
 flags: [-std=c++20, -O2, -fPIC, -pipe, -fdiagnostics-plain-output, -fmax-errors=10, -DCL_TARGET_OPENCL_VERSION=200]
 stages:
   - name: device
@@ -25,9 +25,9 @@ stages:
     command: [sh, .target/embed.sh, "{input}", "{output}", "{flags}"]
   - name: host
     sources: ["*.cpp"]
-    command: [g++, "{flags}", -iquote, ., -iquote, .target, -c, "{input}", -o, "{output}"]
-link: [g++, "{flags}", -shared, "{inputs}", "{libraries}", -lOpenCL, -o, "{output}"]
-runner: [g++, "{flags}", -O1, -rdynamic, -iquote, .target, "{input}", "{libraries}", -lOpenCL, -o, "{output}"]
+    command: ["{cxx}", "{flags}", -iquote, ., -iquote, .target, -c, "{input}", -o, "{output}"]
+link: ["{cxx}", "{flags}", -shared, "{inputs}", "{libraries}", -lOpenCL, -o, "{output}"]
+runner: ["{cxx}", "{flags}", -O1, -rdynamic, -iquote, .target, "{input}", "{libraries}", -lOpenCL, -o, "{output}"]
 environment:
   POCL_CACHE_DIR: /tmp/pocl
   POCL_MAX_PTHREAD_COUNT: "{cores}"
@@ -35,7 +35,7 @@ environment:
   CUDA_CACHE_DISABLE: "1"
 calibration:
   source: support/calibrate.cpp
-  build: [g++, -std=c++20, -O1, -DCL_TARGET_OPENCL_VERSION=200, "{input}", -lOpenCL, -o, "{output}"]
+  build: ["{cxx}", -std=c++20, -O1, -DCL_TARGET_OPENCL_VERSION=200, "{input}", -lOpenCL, -o, "{output}"]
 
 device:
   runtime: runtime/device.cpp

@@ -108,7 +108,7 @@ TemplateValues operator_values(const Operator& op, Direction direction) {
 std::string render_brief(const std::string& text, const std::string& origin, const BriefFacts& facts) {
   TemplateValues values = operator_values(facts.op, facts.direction);
   values.insert({{"target", facts.target.name},
-                 {"target_brief", std::string(trim(facts.target.brief))},
+                 {"target_brief", std::string(trim(facts.target.language_named(facts.language).brief))},
                  {"mode", facts.mode},
                  {"mode_brief", std::string(trim(facts.mode_brief))},
                  {"role", facts.role},

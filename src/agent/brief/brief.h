@@ -21,6 +21,7 @@ struct Tried {
 struct BriefFacts {
   Operator op;
   Target target;
+  std::string language;  ///< empty: the target's own
   Direction direction = Direction::forward;
   std::string mode;
   std::string mode_brief;  ///< the task, in the words of the mode's plugin

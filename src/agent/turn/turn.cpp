@@ -15,7 +15,6 @@
 #include "agent/turn/recording.h"
 #include "agent/turn/scratch.h"
 #include "agent/turn/turn_store.h"
-#include "op/header.h"
 #include "util/base/clock.h"
 #include "util/base/interrupt.h"
 #include "util/base/log.h"
@@ -37,7 +36,10 @@ FileTree given_files(const TurnRequest& request) {
   FileTree files = op.files;
   std::erase_if(files, [](const auto& file) { return file.first.starts_with("kernel/"); });
   files.insert(request.reading.begin(), request.reading.end());
-  files["op.h"] = kernel_header(op, request.facts.direction, op.dtypes.at(0));
+  const Target& target = request.facts.target;
+  for (const Language* language : {&target.language_named(request.facts.language), &target.own_language()}) {
+    for (auto& [name, text] : language->bindings(op, request.facts.direction, op.dtypes.at(0))) files[name] = text;
+  }
   files[brief_file_name] = request.brief;
   return files;
 }
@@ -244,8 +246,7 @@ class TurnTaker {
 
   void leave_marker() const {
     const BriefFacts& facts = request_.facts;
-    const Request check{.op_files = facts.op.files,
-                        .op_origin = facts.op.origin,
+    const Request check{.op = facts.op,
                         .direction = facts.direction,
                         .target = facts.target.name,
                         .depth = Depth::quick,

@@ -75,6 +75,7 @@ void to_json(Json& json, const Entry& entry) {
   put_field(json, "max_spawns", settings.budget.spawns);
   put_field(json, "max_dollars", settings.budget.dollars);
   put_field(json, "max_hours", settings.budget.hours);
+  if (!request.language.empty()) json["language"] = request.language;
   if (request.threads > 0) json["threads"] = request.threads;
   for (const auto& [mode, file] : request.workflows) json["workflow"][mode] = file.string();
   for (const std::string& pair : settings.agents.options)

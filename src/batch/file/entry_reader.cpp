@@ -137,10 +137,13 @@ Entry EntryReader::common_part(const Document& item) {
                           .kernel = existing_path_in(setting(item, "kernel")),
                           .hw = hardware_of(item),
                           .threads = static_cast<int>(setting(item, "threads").integer()),
+                          .language = setting(item, "language").text(),
                           .settings = settings_of(item)}};
   RunRequest& request = entry.request;
   if (is_new("target " + request.target))
     blaming(setting(item, "target").where(), [&] { load_target(request.target); });
+  if (!request.language.empty() && is_new("language " + request.language + " " + request.target))
+    blaming(setting(item, "language").where(), [&] { load_target(request.target).language_named(request.language); });
   for (const auto& [mode, value] : setting(item, "workflow").entries()) {
     const fs::path file = existing_path_in(value);
     if (is_new("mode " + mode)) blaming(value.where(), [name = mode] { load_mode(name); });

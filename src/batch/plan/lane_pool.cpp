@@ -26,7 +26,7 @@ int room_on(const LaneAddress& lane) {
 std::string local_toolchain(const Request& request) {
   const Target target = load_target(request.target);
   try {
-    return Toolchain(target.version, request.sandbox, device_access(target)).description();
+    return Toolchain(target.compiler.version, request.sandbox, device_access(target)).description();
   } catch (const SurroundingsError& error) {
     throw_if_interrupted();
     log::warn("{}", error.what());
@@ -50,16 +50,13 @@ std::string timed_hardware(const Evidence& evidence) {
 
 LanePool::LanePool(const Strings& addresses, Settings settings) : settings_(std::move(settings)) {
   if (!settings_.measure)
-    settings_.measure = [](const std::string& lane, const Request& request) {
-      return Lane(lane).measure_unparked(request);
-    };
+    settings_.measure = [](const std::string& lane, const Request& request) { return Lane(lane).measure(request); };
   for (const std::string& address : addresses)
     lanes_.push_back({.row = {.address = address}, .room = room_on(parse_lane_address(address))});
 }
 
 Evidence LanePool::measure(const Request& request, const std::string& hardware) {
-  const int threads =
-      request.threads > 0 ? request.threads : parse_operator(request.op_files, request.op_origin).threads;
+  const int threads = request.threads > 0 ? request.threads : request.op.threads;
   Ticket ticket{.target = request.target,
                 .subject = fmt::format("{} {} {}", request.target, threads, request.hw),
                 .hardware = hardware};
@@ -96,8 +93,7 @@ std::optional<Evidence> LanePool::try_lane(Ticket& ticket, const Request& reques
 
 /// Nothing, and the lane is parked, if it fails.
 std::optional<Evidence> LanePool::probe(size_t lane, const Request& like) {
-  const Request request{.op_files = review::sample_operator(),
-                        .op_origin = "the probe",
+  const Request request{.op = review::sample_operator(),
                         .target = like.target,
                         .task = Task::prepare,
                         .hw = like.hw,

@@ -41,6 +41,7 @@ Strings changed_inputs(const RunRequest& request, const Operator& op, const Job&
   if (std::ranges::mismatch(had, request.modes).in1 != had.end()) changed.emplace_back("the modes");
   if (request.target != job.target) changed.emplace_back("the target");
   if (request.hw != job.hw) changed.emplace_back("the hardware");
+  if (request.language != job.language.value_or("")) changed.emplace_back("the language");
   if (request.threads != job.threads) changed.emplace_back("the threads");
   return changed;
 }

@@ -7,7 +7,7 @@
 #include "batch/run/executor.h"
 #include "batch/slurm/shards.h"
 #include "batch/slurm/slurm.h"
-#include "measure/worker/lease.h"
+#include "measure/cache/lease.h"
 #include "plugin/target.h"
 #include "util/base/interrupt.h"
 #include "util/base/log.h"

@@ -7,7 +7,8 @@
 
 #include "engine/deliver/export_cmake.h"
 #include "measure/toolchain/builder.h"
-#include "measure/truth/pytorch.h"
+#include "measure/truth/python_helper.h"
+#include "measure/truth/reference.h"
 #include "op/header.h"
 #include "plugin/device.h"
 #include "util/base/log.h"
@@ -47,9 +48,12 @@ class Exporter {
     add_direction(Direction::forward, "forward");
     add_direction(Direction::gradient, "backward");
     if (made_.phases.empty()) throw InputError({workspace_.root}, "no kernel has been accepted here yet");
-    const Blanks blanks{
-        {"NAME", made_.name}, {"FLAGS", cmake_words(target_.flags)}, {"LIBRARIES", cmake_words(op_.libraries)},
-        {"BUILDS", builds_},  {"FIRST", made_.libraries.front()},    {"DECLARATIONS", declarations_}};
+    const Blanks blanks{{"NAME", made_.name},
+                        {"FLAGS", cmake_words(target_.compiler.flags)},
+                        {"LIBRARIES", cmake_words(op_.libraries)},
+                        {"BUILDS", builds_},
+                        {"FIRST", made_.libraries.front()},
+                        {"DECLARATIONS", declarations_}};
     for (const char* file : {"CMakeLists.txt", "README.md"}) made_.files[file] = export_template(file, blanks);
     made_.files["include/" + made_.name + ".h"] = export_template("public.h.in", blanks);
     made_.files["kernel.cmake"] = target_.device ? export_template("device.cmake", {{"LINK", cmake_link_rule(target_)}})
@@ -76,13 +80,12 @@ class Exporter {
     for (const auto& [name, text] : kernel) {
       if (name == "op.h") continue;  // each build has its own
       made_.files[word + "/" + name] = text;
-      if (!target_.device && target_.compiles(name)) sources.push_back(word + "/" + name);
+      if (!target_.device && is_compiled_by_cmake(name)) sources.push_back(word + "/" + name);
     }
     for (const Dtype dtype : op_.dtypes) {
       const std::string build = word + "_" + traits(dtype).name;
       const std::string header = kernel_header(op_, direction, dtype);
-      builds_ += fmt::format("add_kernel({} {}{})\n", build, word, cmake_words(sources));
-      if (target_.device) add_device_build(build, kernel);
+      add_build(build, word, sources, kernel, generated_files(kernel, direction, dtype));
       made_.files["builds/" + build + "/op.h"] = header;
       declarations_ +=
           export_template("build.h.in", {{"NAME", made_.name}, {"BUILD", build}, {"OP", op_namespace(header)}});
@@ -92,11 +95,44 @@ class Exporter {
     description_[word] = python_description(op_, direction);
   }
 
-  /// The target's commands expect all that they read in one folder.
-  void add_device_build(const std::string& build, FileTree kernel) {
+  /// CMake repeats the target's own stages that take one file at a time.
+  bool is_compiled_by_cmake(const std::string& file) const {
+    return std::ranges::any_of(target_.own_language().stages, [&](const Stage& stage) {
+      return stage.scope == Stage::Scope::file && matches_any(stage.sources, file);
+    });
+  }
+
+  /// What the other stages make of the kernel, with the bindings that it may need. That is exported as it is built
+  /// here, so the export needs no compiler but the target's.
+  FileTree generated_files(const FileTree& kernel, Direction direction, Dtype dtype) const {
+    const bool has_tree_stage =
+        std::ranges::count(target_.own_language().stages, Stage::Scope::tree, &Stage::scope) > 0;
+    if (target_.languages_of(kernel).size() == 1 && !has_tree_stage) return {};
+    FileTree files = with_bindings(kernel, target_, op_, direction, dtype);
+    Binary binary = Builder(target_, op_, workspace_.job.sandbox).build({"export", files});
+    if (!binary.is_loadable())
+      throw SurroundingsError("the accepted kernel does not build here:\n" + head(binary.evidence.log, 2000));
+    std::erase_if(files, [&](const auto& file) { return kernel.contains(file.first); });
+    binary.generated.merge(files);
+    return binary.generated;
+  }
+
+  void add_build(const std::string& build, const std::string& folder, Strings sources, FileTree kernel,
+                 const FileTree& generated) {
+    const fs::path place = fs::path("builds") / build;
+    Strings objects;
+    for (const auto& [name, bytes] : generated) {
+      made_.files[place / name] = kernel[name] = bytes;
+      if (is_object_file(name)) objects.push_back(place / name);
+      if (!target_.device && is_compiled_by_cmake(name)) sources.push_back(place / name);
+    }
+    builds_ += fmt::format("add_kernel({} {}{})\n", build, folder, cmake_words(sources));
+    if (!objects.empty()) builds_ += fmt::format("link_objects({}{})\n", build, cmake_words(objects));
+    if (!target_.device) return;
+    // A device's commands expect all that they read in one folder.
     builds_ += cmake_objects(target_, build, keys_of(kernel));
     kernel.merge(support_files(target_));
-    for (const auto& [name, text] : kernel) made_.files[fs::path("builds") / build / name] = text;
+    for (const auto& [name, text] : kernel) made_.files[place / name] = text;
   }
 
   void add_module() {
@@ -107,19 +143,20 @@ class Exporter {
     }
     made_.files["device.py"] = target_.device ? read_file(glue) : export_template("device.py");
     if (!description_.contains("forward")) description_["forward"] = python_description(op_, Direction::forward);
+    const std::optional<std::string> module = make_reference(op_)->module_source();
     Strings constraints;
     for (const Expression& constraint : op_.constraints) constraints.push_back(constraint.text());
     description_.update({{"format", 1},
                          {"name", made_.name},
                          {"builds", made_.libraries},
-                         {"has_model", has_pytorch_reference(op_)},
+                         {"has_model", module.has_value()},
                          {"dtypes", op_.dtypes},
                          {"kernels_sha256", tree_sha256(made_.files)},
                          {"constraints", constraints}});
     made_.files["operator.json"] = dump_json(description_, 1) + "\n";
     for (const char* file : {"model_new.py", "kernel_calls.py"}) made_.files[file] = export_template(file);
     made_.files["model_file.py"] = helper_sources().at("model_file.py");
-    if (has_pytorch_reference(op_)) made_.files["model.py"] = op_.files.at(op_.reference);
+    if (module) made_.files["model.py"] = *module;
   }
 
   const Workspace& workspace_;

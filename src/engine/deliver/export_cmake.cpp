@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "measure/toolchain/program.h"
 #include "util/base/error.h"
 
 namespace opsmith {
@@ -11,7 +12,7 @@ namespace {
 
 /// `blanks` are CMake text already. A manifest's ${NAME} is a variable of the environment.
 std::string cmake_command(const Strings& command, std::map<std::string, std::string> blanks) {
-  blanks.insert({{"{flags}", " ${KERNEL_FLAGS}"}, {"{precompiled}", ""}});
+  blanks.insert({{"{flags}", " ${KERNEL_FLAGS}"}, {"{precompiled}", ""}, {host_compiler, " ${CMAKE_CXX_COMPILER}"}});
   std::string text;
   for (const std::string& word : command) {
     if (blanks.contains(word)) {
@@ -42,9 +43,9 @@ std::string cmake_words(const Strings& words) {
 std::string cmake_objects(const Target& target, const std::string& build, const Strings& files) {
   std::string text;
   int number = 0;
-  for (const Stage& stage : target.stages) {
+  for (const Stage& stage : target.own_language().stages) {
     for (const std::string& file : files) {
-      if (!stage.linked || !matches_any(stage.sources, file)) continue;
+      if (!stage.linked || stage.scope != Stage::Scope::file || !matches_any(stage.sources, file)) continue;
       const std::string command =
           cmake_command(stage.command, {{"{input}", cmake_words({"./" + file})}, {"{output}", " <OBJECT>"}});
       text += fmt::format("add_object({} {}{})\n", build, ++number, command);

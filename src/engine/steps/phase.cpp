@@ -29,8 +29,7 @@ FileTree journalled_kernel(const Workspace& workspace, const PhaseHistory& phase
 }  // namespace
 
 Request job_request(const Job& job, const Operator& op, Direction direction, const std::string& seed) {
-  return {.op_files = op.files,
-          .op_origin = op.origin,
+  return {.op = op,
           .direction = direction,
           .target = job.target,
           .seed = seed,

@@ -46,6 +46,7 @@ BriefFacts brief_facts(const Phase& phase, const Attempt& attempt) {
   const PhaseHistory& history = phase.history();
   return {.op = phase.op,
           .target = phase.gates.target(),
+          .language = phase.workspace.job.language.value_or(""),
           .direction = phase.direction,
           .mode = phase.mode.name,
           .mode_brief = phase.mode.task,

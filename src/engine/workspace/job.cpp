@@ -23,8 +23,8 @@ void from_json(const Json& json, PlannedPhase& value) {
   adopt_old_options(json, value);
 }
 
-OPSMITH_DEFINE_JSON(Job, format, op, op_sha256, kernel_sha256, target, phases, hw, lane, threads, sandbox, roster,
-                    budget, archive, require_speed, plugins)
+OPSMITH_DEFINE_JSON(Job, format, op, op_sha256, kernel_sha256, target, phases, hw, lane, threads, language, sandbox,
+                    roster, budget, archive, require_speed, plugins)
 
 std::optional<std::string> Budget::reached(const Spend& spend, bool free) const {
   if (hours && spend.hours >= *hours) return fmt::format("--max-hours {} is reached", *hours);

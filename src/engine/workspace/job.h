@@ -41,6 +41,7 @@ struct Job {
   std::string hw;
   std::string lane = "local";
   int threads = 0;
+  std::optional<std::string> language;  ///< that agents are asked to write; none: the target's own
   SandboxKind sandbox = SandboxKind::bubblewrap;
   Roster roster;
   Budget budget;

@@ -28,6 +28,8 @@ std::string plugin_sha256(const fs::path& folder, const fs::path& workflow) {
 std::map<std::string, std::string> current_pins(const Job& job) {
   std::map<std::string, std::string> pins;
   pins["target " + job.target] = plugin_sha256(find_plugin(PluginKind::target, job.target).folder, {});
+  if (job.language)
+    pins["language " + *job.language] = plugin_sha256(find_plugin(PluginKind::language, *job.language).folder, {});
   for (const PlannedPhase& phase : job.phases) {
     const Mode mode = load_mode(phase.mode);
     pins["mode " + mode.name] = plugin_sha256(mode.folder, mode.workflow);

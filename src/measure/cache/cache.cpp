@@ -11,6 +11,7 @@
 #include "measure/cache/digest.h"
 #include "util/base/error.h"
 #include "util/base/hash.h"
+#include "util/base/interrupt.h"
 #include "util/fs/durable.h"
 #include "util/fs/paths.h"
 
@@ -79,9 +80,21 @@ std::optional<Mapping> CacheEntry::read() const {
   return std::nullopt;
 }
 
-FileLock CacheEntry::lock() const {
-  // A fixed set of lock files, as one that is removed while held locks nothing.
-  return FileLock(cache_dir() / "locks" / path_.parent_path().filename() / path_.filename().string().substr(0, 2));
+Fd CacheEntry::lock() const {
+  // Each entry locks a byte of its own in one file. A lock file for each entry could never be removed, as one that is
+  // removed while held locks nothing, and a shared one would make unrelated jobs wait for each other.
+  constexpr size_t digits_that_fit_an_offset = 15;
+  const fs::path file = cache_dir() / "locks" / "entries";
+  make_folder(file.parent_path());
+  Fd held(open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  if (!held) throw_errno("lock " + file.string());
+  const off_t offset = std::stoll(path_.filename().string().substr(0, digits_that_fit_an_offset), nullptr, 16);
+  struct flock byte{.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = offset, .l_len = 1};
+  while (fcntl(held.get(), F_OFD_SETLKW, &byte) != 0) {
+    if (errno != EINTR) throw_errno("lock " + file.string());
+    throw_if_interrupted();
+  }
+  return held;
 }
 
 void CacheEntry::store(std::string_view bytes) const {
@@ -99,7 +112,7 @@ void CacheEntry::adopt(const fs::path& file) const {
 
 std::optional<Mapping> CacheEntry::read_or_make(const std::function<void()>& make) const {
   if (auto content = read()) return content;
-  const FileLock held = lock();
+  const Fd held = lock();
   if (auto content = read()) return content;
   make();
   return read();

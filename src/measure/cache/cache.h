@@ -13,7 +13,6 @@ namespace opsmith {
 /// neither a killed process nor a damaged disk can pass off half of one. Any number of processes may share it.
 class CacheEntry {
  public:
-  /// Making an entry may need one of another `kind`, but never one of its own.
   CacheEntry(const std::string& kind, const Strings& inputs);
 
   const fs::path& path() const { return path_; }
@@ -25,7 +24,7 @@ class CacheEntry {
   bool is_whole() const;
 
   /// Held while making the entry, so that others wait for it and do not make it too.
-  FileLock lock() const;
+  [[nodiscard]] Fd lock() const;
   void store(std::string_view bytes) const;
   /// Moves `file` in from cache_scratch().
   void adopt(const fs::path& file) const;

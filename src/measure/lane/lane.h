@@ -16,17 +16,9 @@ class Lane {
 
   const std::string& address() const { return address_.text; }
 
-  /// Any number of threads may call this. A bad kernel is evidence, and a bad operator is an InputError. A missing
-  /// compiler, a dead device, a time-out or a connection that stays lost is a SurroundingsError, and a fault of the
-  /// lane.
+  /// Any number of threads may call this. A bad kernel is evidence, and an unfit operator or a broken baseline is an
+  /// InputError. A missing compiler, a dead device, a time-out or a connection that stays lost is a SurroundingsError.
   Evidence measure(const Request& request) const;
-
-  /// The same for a caller that parks lanes by rules of its own: no fault is counted, and none keeps it from trying.
-  Evidence measure_unparked(const Request& request) const;
-
-  /// Whether this process has seen two faults in a row here with this target, in the last ten minutes. A parked
-  /// lane refuses at once.
-  bool is_parked(const std::string& target) const;
 
  private:
   LaneAddress address_;

@@ -73,9 +73,7 @@ class WorkerSession {
     log::debug("sent {} bytes to {}", offer.message.size() + parts.size(), lane_.host);
     link_.send(parts);
     std::string answer = receive();
-    for (const std::string& line : split(worker_log(), '\n')) {
-      if (!line.empty()) log::write(log::Level::warning, lane_.host + ": " + printable(line));
-    }
+    pass_on_log();
     return answer;
   }
 
@@ -88,7 +86,9 @@ class WorkerSession {
 
   std::string receive() {
     try {
-      if (auto message = link_.receive(lane_.timeout_seconds - age_.seconds())) return std::move(*message);
+      for (; age_.seconds() < lane_.timeout_seconds; pass_on_log()) {
+        if (auto message = link_.receive(1)) return std::move(*message);
+      }
     } catch (const LinkLost& lost) {
       throw LinkLost(std::string(trim(fmt::format("{}\n{}", lost.what(), tail(worker_log(), 1000)))));
     }
@@ -99,6 +99,15 @@ class WorkerSession {
     std::string text(65536, '\0');
     text.resize(static_cast<size_t>(std::max<ssize_t>(0, pread(printed_.get(), text.data(), text.size(), 0))));
     return text;
+  }
+
+  /// The whole lines that the worker has printed since the last time, such as what it is waiting for.
+  void pass_on_log() {
+    Strings lines = split(worker_log(), '\n');
+    for (; lines_passed_on_ + 1 < lines.size(); ++lines_passed_on_) {
+      const std::string& line = lines[lines_passed_on_];
+      if (!line.empty()) log::write(log::Level::warning, lane_.host + ": " + printable(line));
+    }
   }
 
   /// What was printed since the worker started.
@@ -115,6 +124,7 @@ class WorkerSession {
   Fd printed_ = memory_file("");
   Process ssh_;
   Link link_;
+  size_t lines_passed_on_ = 0;
 };
 
 std::string ask_once(const LaneAddress& lane, const Request& request) {

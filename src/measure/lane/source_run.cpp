@@ -43,14 +43,22 @@ Request request_for_source(const Operator& op, const SourcePlace& place, Request
   return request;
 }
 
+/// The baseline's samples in the kernel's place, as SourceEvidence has them.
+std::vector<TimingEvidence> baseline_timings(const Evidence& evidence) {
+  std::vector<TimingEvidence> timings;
+  timings.reserve(evidence.timings.size());
+  for (const TimingEvidence& timing : evidence.timings)
+    timings.push_back({timing.dims, timing.dtype, timing.calls_per_sample, timing.baseline_us});
+  return timings;
+}
+
 void note_source_beside(const SourcePlace& place, Evidence& evidence) {
   SourceEvidence& source = *evidence.source;
   source.origin.lane = place.lane.text;
   if (evidence.timings.empty()) source.origin.timing = SourceOrigin::Timing::not_timed;
   if (!place.hardware) return;
   source.hardware = place.hardware;
-  for (const TimingEvidence& timing : evidence.timings)
-    source.timings.push_back({timing.dims, timing.dtype, timing.calls_per_sample, timing.baseline_us});
+  source.timings = baseline_timings(evidence);
 }
 
 void add_source_apart(const Operator& op, const SourcePlace& place, const Evidence& alone, Evidence& evidence) {
@@ -59,7 +67,7 @@ void add_source_apart(const Operator& op, const SourcePlace& place, const Eviden
   const bool is_timed = !alone.timings.empty() && !evidence.timings.empty();
   source.origin.timing = is_timed ? SourceOrigin::Timing::apart : SourceOrigin::Timing::not_timed;
   if (is_timed) {
-    source.timings = alone.timings;
+    source.timings = baseline_timings(alone);
     source.hardware = alone.hardware;
   }
   evidence.seconds.total += alone.seconds.total;
@@ -79,7 +87,7 @@ void add_source_apart(const Operator& op, const SourcePlace& place, const Eviden
 
 Evidence measure_with_source(const LaneAddress& lane, const Request& request, const MeasureOnLane& measure) {
   if (request.baseline || request.direction == Direction::gradient) return measure(lane, request);
-  const Operator op = parse_operator(request.op_files, request.op_origin);
+  const Operator& op = request.op;
   if (!op.source || !op.source->run) return measure(lane, request);
 
   const SourcePlace place = source_place(op, lane, request);

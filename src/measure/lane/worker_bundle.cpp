@@ -28,8 +28,10 @@ BundleFiles own_bundle_files() {
     const std::string name = entry.path().filename();
     if (!matches_any({"plugins", "briefs", "workflows"}, name)) add_to_bundle(name, entry, files);
   }
-  for (const auto& [name, folder] : plugin_folders(PluginKind::target))
-    add_to_bundle(fs::path("plugins/targets") / name, folder, files);
+  for (const PluginKind kind : {PluginKind::target, PluginKind::language}) {
+    for (const auto& [name, folder] : plugin_folders(kind))
+      add_to_bundle(fs::path("plugins") / (kind_name(kind) + "s") / name, folder, files);
+  }
   return files;
 }
 
@@ -69,6 +71,8 @@ std::string release_fingerprint(const std::string& target) {
   BundleFiles files;
   for (const char* name : {"runner", "oracle"}) add_to_bundle(name, resource_dir() / name, files);
   if (targets.contains(target)) add_to_bundle("target", targets.at(target), files);
+  for (const auto& [name, folder] : plugin_folders(PluginKind::language))
+    add_to_bundle(fs::path("languages") / name, folder, files);
   Strings parts{OPSMITH_VERSION};
   for (const auto& [place, file] : files) {
     if (place.extension() != ".so") parts.insert(parts.end(), {place, read_file(file)});

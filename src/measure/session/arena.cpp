@@ -99,9 +99,10 @@ void Arena::read_through(const protocol::Arrangement& arrangement) const {
   for (const int part : {protocol::writable_arena, protocol::read_only_arena}) {
     const volatile std::byte* base = parts_.at(part).data();
     for (const protocol::Placement& place : placements_of(arrangement)) {
-      for (uint64_t at = place.region_begin; place.arena == part && at < place.region_end; at += protocol::alignment)
-          [[maybe_unused]]
-        const std::byte seen = base[at];
+      if (place.arena != part) continue;
+      for (uint64_t at = place.region_begin; at < place.region_end; at += protocol::alignment) {
+        [[maybe_unused]] const std::byte seen = base[at];
+      }
     }
   }
 }

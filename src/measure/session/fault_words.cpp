@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "measure/session/syscall_filter.h"
+#include "measure/toolchain/toolchain.h"
 
 namespace opsmith {
 namespace {
@@ -95,11 +96,11 @@ std::string sanitizer_summary(const std::string& printed) {
   Strings kept;
   for (const std::string& line : split(printed, '\n')) {
     if (matches_any({"*runtime error:*", "SUMMARY: *Sanitizer*", "@(READ|WRITE) of size*",
-                     "*#[0-3] 0x* /work/!(runner.cpp:*)", "*is located*"},
+                     "*#[0-3] 0x* /.kernel/!(runner.cpp:*)", "*is located*"},
                     line)) {
       // Our own poison marks the bytes around a tensor.
-      kept.push_back(
-          replace_all(replace_all(line, "use-after-poison", "access outside a tensor or the workspace"), "/work/", ""));
+      kept.push_back(replace_all(replace_all(line, "use-after-poison", "access outside a tensor or the workspace"),
+                                 std::string(step_folder) + "/", ""));
     }
   }
   return head(join(kept, "\n"), 1500);

@@ -10,52 +10,24 @@
 #include <atomic>
 #include <cstring>
 
-#include "measure/session/device_runner.h"
 #include "measure/session/fault_words.h"
-#include "measure/session/launcher.h"
 #include "util/base/clock.h"
 #include "util/base/interrupt.h"
+#include "util/base/time_limit.h"
 
 namespace opsmith {
 namespace {
 
 constexpr size_t max_printed = size_t{1} << 20U;
-constexpr int64_t spare_memory = int64_t{2} << 30U;
-/// A stack, and the heap that the C library reserves for a thread.
-constexpr int64_t address_space_per_thread = int64_t{80} << 20U;
-constexpr double load_seconds = 10;
-constexpr protocol::Verb call_message = protocol::Verb::call;
-constexpr protocol::Verb load_message = protocol::Verb::load;
-constexpr protocol::Verb open_message = protocol::Verb::open;
-constexpr protocol::Verb upload_message = protocol::Verb::upload;
-constexpr protocol::Verb download_message = protocol::Verb::download;
-/// For a driver to start, or for a tool to do its own work.
-constexpr double driver_seconds = 120;
+/// For a runner to start or answer with no kernel in it, however busy the machine is.
+constexpr double idle_runner_seconds = 120;
+/// How often a running kernel's threads are counted.
+constexpr double watch_seconds = 0.05;
 
-size_t max_threads(const RunnerSetup& setup) { return 64 + 4 * setup.cores.size(); }
-
-Command runner_command(const RunnerSetup& setup, const Arena& arena) {
-  if (setup.device) return device_runner_command(setup, arena.size());
-  Command command{
-      .argv = {"/kernel/runner", "/kernel/kernel.so"}, .environment = setup.environment, .limits = {{RLIMIT_CORE, 0}}};
-  command.environment["OMP_NUM_THREADS"] = std::to_string(setup.cores.size());
-  const int64_t memory = spare_memory + 3 * static_cast<int64_t>(arena.size());
-  if (setup.sanitized) {
-    // The sanitizer reserves terabytes of addresses, so it keeps the limit itself.
-    command.environment["ASAN_OPTIONS"] = fmt::format(
-        "detect_leaks=0:quarantine_size_mb=16:max_allocation_size_mb={0}:hard_rss_limit_mb={0}", memory >> 19U);
-  } else {
-    command.limits[RLIMIT_AS] = memory + address_space_per_thread * static_cast<int64_t>(2 * setup.cores.size() + 8);
-  }
-  SandboxPolicy policy{.mounts = {{setup.folder, "/kernel"}}, .system_folders = setup.sanitized};
-  Strings folders;
-  for (const std::string& library : setup.libraries) {
-    policy.mounts.push_back({library, library});
-    folders.push_back(fs::path(library).parent_path());
-  }
-  command.environment["LD_LIBRARY_PATH"] = join(folders, ":");
-  if (!setup.launcher.empty()) add_launcher(setup.launcher, command, policy);
-  return sandboxed(command, policy, setup.sandbox);
+size_t max_threads(const SessionSetup& setup) {
+  constexpr size_t for_any_kernel = 64;
+  constexpr size_t for_each_core = 4;
+  return for_any_kernel + for_each_core * setup.cores.size();
 }
 
 /// Reads the runner's first message. The system stamps it with the sender's id as we see it.
@@ -73,7 +45,27 @@ pid_t receive_sender(int channel) {
 
 }  // namespace
 
-RunnerProcess::RunnerProcess(const RunnerSetup& setup, Arena& arena) : setup_(setup), arena_(arena) {
+RunnerLaunch plain_launch(const SessionSetup& setup) {
+  RunnerLaunch launch;
+  launch.command = {.argv = {"/kernel/runner", "/kernel/kernel.so"}, .limits = {{RLIMIT_CORE, 0}}};
+  for (const auto& [name, value] : setup.builder->target().environment)
+    launch.command.environment[name] = replace_all(value, "{cores}", std::to_string(setup.cores.size()));
+  launch.policy.mounts.push_back({setup.folder, "/kernel"});
+  return launch;
+}
+
+double call_time_limit(const Truth& truth, const SessionSetup& setup, double slowdown) {
+  constexpr double for_any_trial = 4;
+  constexpr double for_each_call = 0.01;
+  constexpr double times_the_reference = 40;
+  constexpr double sanitizer_slowdown = 10;
+  if (setup.sanitized) slowdown *= sanitizer_slowdown;
+  return for_any_trial + for_each_call * static_cast<double>(truth.trial().calls) +
+         times_the_reference * slowdown * truth.header().reference_seconds;
+}
+
+RunnerProcess::RunnerProcess(const SessionSetup& setup, Arena& arena, RunnerLaunch launch)
+    : setup_(setup), arena_(arena), find_report_(std::move(launch.find_report)) {
   static std::atomic<uint64_t> started{0};
   serial_ = ++started;
   auto [ours, theirs] = message_socket_pair();
@@ -82,15 +74,13 @@ RunnerProcess::RunnerProcess(const RunnerSetup& setup, Arena& arena) : setup_(se
   setsockopt(channel_.get(), SOL_SOCKET, SO_PASSCRED, &on, sizeof on);
   Pipe output;
   fcntl(output.read_end.get(), F_SETFL, O_NONBLOCK);
-  Command command = runner_command(setup, arena);
-  command.fds = {{1, output.write_end.get()},
-                 {2, output.write_end.get()},
-                 {protocol::channel_fd, theirs.get()},
-                 {protocol::first_arena_fd, arena.fd(0)},
-                 {protocol::first_arena_fd + 1, arena.fd(1)},
-                 {protocol::filter_fd, setup.filter_fd}};
-  std::optional<LauncherFilter> filter;
-  if (!setup.launcher.empty()) filter.emplace(command);
+  Command command = sandboxed(std::move(launch.command), launch.policy, setup.sandbox);
+  command.fds.insert({{1, output.write_end.get()},
+                      {2, output.write_end.get()},
+                      {protocol::channel_fd, theirs.get()},
+                      {protocol::first_arena_fd, arena.fd(0)},
+                      {protocol::first_arena_fd + 1, arena.fd(1)},
+                      {protocol::filter_fd, launch.filter_fd}});
   const PinnedScope pinned(setup.cores);  // runtimes count their cores as they start
   process_ = std::make_unique<Process>(command);
   output_ = std::move(output.read_end);
@@ -103,7 +93,8 @@ RunnerProcess::~RunnerProcess() {
 void RunnerProcess::await_start() {
   if (freezer_) return;
   std::array<pollfd, 1> channel{{{channel_.get(), POLLIN, 0}}};
-  wait_for_fds(channel, 120);
+  for (TimeLimit limit(idle_runner_seconds); !limit.wait(channel, 1) && !limit.is_over();) {
+  }
   const pid_t pid = receive_sender(channel_.get());
   if (pid <= 0) {
     drain_output();
@@ -115,99 +106,66 @@ void RunnerProcess::await_start() {
   freezer_->pin(setup_.cores);
 }
 
-void RunnerProcess::open_device() {
-  await_start();
-  try {
-    exchange(&open_message, sizeof open_message, driver_seconds);
-  } catch (const KernelFault& thrown) {
-    throw SurroundingsError("the device cannot be used: " + thrown.fault.detail);
-  }
-  drain_output();
-  device_name_ = announced_device(std::exchange(printed_, {}));
-  require_expected_device(*setup_.device, device_name_);
-}
-
-// Before the kernel is there to inflate it. The least, with both ends on one core, is what every call pays.
 void RunnerProcess::measure_handshake() {
+  // The least of a few is what every call pays.
+  constexpr int tries = 6;
   const PinnedScope beside({setup_.cores.front()});
-  if (!setup_.device) freezer_->pin({setup_.cores.front()});
-  handshake_seconds_ = 1;
-  for (int i = 0; i < 6; ++i)
-    handshake_seconds_ = std::min(handshake_seconds_, exchange(&call_message, sizeof call_message, 120));
-  if (!setup_.device) freezer_->pin(setup_.cores);
+  handshake_seconds_ = idle_runner_seconds;
+  for (int i = 0; i < tries; ++i)
+    handshake_seconds_ = std::min(handshake_seconds_, exchange(protocol::Verb::call, idle_runner_seconds));
 }
 
-// A lone thread that may wake on any core often finds the tensors in another's caches, which can double its time. So
-// once it has taken a case without starting a thread, it stays on the core that fills them.
-std::vector<int> RunnerProcess::cores_for(const Trial& trial) const {
-  const bool stays = trial.is_timed && threadless_ && trial_->id == trial.id;
-  return stays ? std::vector{setup_.cores.front()} : setup_.cores;
-}
-
-void RunnerProcess::load() {
-  await_start();
-  if (setup_.device) open_device();
-  measure_handshake();
-  exchange(&load_message, sizeof load_message, setup_.device ? driver_seconds : load_seconds);
-  loaded_ = true;
-}
-
-double RunnerProcess::call(const Truth& truth, const protocol::Arrangement& arrangement) {
-  arena_.hand_to(serial_);
-  // A driver prepares a kernel when it is first launched.
-  const double allowance = !setup_.tool.empty() ? driver_seconds : setup_.device && !loaded_ ? load_seconds : 0;
-  if (!loaded_) load();
-  const std::vector<int> cores = cores_for(truth.trial());
-  trial_ = &truth.trial();
+void RunnerProcess::arrange(const Trial& trial, const protocol::Arrangement& arrangement, double limit) {
+  trial_ = &trial;
   arrangement_ = &arrangement;
-  const double limit = 4 + allowance + 0.01 * static_cast<double>(trial_->calls) +
-                       truth.header().reference_seconds * (setup_.sanitized ? 400 : 40) *
-                           (setup_.launcher.empty() ? 1 : launcher_slowdown);
-  exchange(&arrangement,
-           offsetof(protocol::Arrangement, tensors) + arrangement.tensor_count * sizeof(protocol::Placement), limit);
-  freezer_->pin(cores);
-  arena_.fill(arrangement, truth);
-  if (setup_.device) exchange(&upload_message, sizeof upload_message, driver_seconds);
-  if (trial_->is_timed) rehearse(arrangement);
-  const double seconds = exchange(&call_message, sizeof call_message, limit);
-  threadless_ = reply_.threadless != 0;
-  if (setup_.device) {
-    launches_ = static_cast<int64_t>(reply_.number);
-    exchange(&download_message, sizeof download_message, driver_seconds);
-    refuse_if_reported();
-  }
-  if (const auto offset = arena_.damaged_band(arrangement)) {
-    fail(Fault::Kind::out_of_bounds,
-         "it wrote " + describe_place(protocol::writable_arena, *offset, *trial_, arrangement) + ".");
-  }
-  return std::max(seconds - handshake_seconds_, seconds / 4);
+  const size_t used_bytes =
+      offsetof(protocol::Arrangement, tensors) + arrangement.tensor_count * sizeof(protocol::Placement);
+  exchange(&arrangement, used_bytes, limit);
 }
 
-// Without this, a time depends on which side ran before, and includes more than the handshake that is taken off it.
-void RunnerProcess::rehearse(const protocol::Arrangement& arrangement) {
-  if (!setup_.device) arena_.read_through(arrangement);
-  std::array<pollfd, 1> channel{{{channel_.get(), POLLIN, 0}}};
-  wait_for_fds(channel, 0);
-  freezer_->stop();
+double RunnerProcess::call(double limit) {
+  if (trial_->is_timed) {
+    // Filling the tensors has pushed the system's code for a handshake out of the caches. These two calls bring it back
+    // while the process stays stopped, or the time would include more than the handshake that is taken off it.
+    std::array<pollfd, 1> channel{{{channel_.get(), POLLIN, 0}}};
+    wait_for_fds(channel, 0);
+    freezer_->stop();
+  }
+  const double seconds = exchange(protocol::Verb::call, limit);
+  // A batch that is shorter than the handshake's jitter must not read as nothing.
+  constexpr double least_share_left = 0.25;
+  return std::max(seconds - handshake_seconds_, least_share_left * seconds);
+}
+
+void RunnerProcess::require_intact_bands() {
+  if (const auto offset = arena_.damaged_band(*arrangement_)) {
+    fail(Fault::Kind::out_of_bounds,
+         "it wrote " + describe_place(protocol::writable_arena, *offset, *trial_, *arrangement_) + ".");
+  }
+}
+
+std::string RunnerProcess::take_printed() {
+  drain_output();
+  return std::exchange(printed_, {});
 }
 
 void RunnerProcess::await_exit(double limit) {
   channel_ = {};
   freezer_->resume();
-  for (const Stopwatch waited; waited.seconds() < limit && !process_->wait(0.05);) drain_output();
+  for (const Stopwatch waited; waited.seconds() < limit && !process_->wait(watch_seconds);) drain_output();
   drain_output();
 }
 
-void RunnerProcess::refuse_if_reported() {
-  if (setup_.sanitized && !tool_report(*setup_.device, printed_).empty()) fail(Fault::Kind::sanitizer_report, "");
+std::string RunnerProcess::report() const { return setup_.sanitized ? find_report_(printed_) : ""; }
+
+void RunnerProcess::require_no_report() {
+  if (!report().empty()) fail(Fault::Kind::sanitizer_report, "");
 }
 
-void RunnerProcess::finish() {
-  await_exit(driver_seconds);
-  refuse_if_reported();
-}
+double RunnerProcess::exchange(protocol::Verb verb, double limit) { return exchange(&verb, sizeof verb, limit); }
 
 double RunnerProcess::exchange(const void* message, size_t size, double limit) {
+  arena_.hand_to(serial_);
   send(channel_.get(), message, size, MSG_NOSIGNAL | MSG_DONTWAIT);
   const Stopwatch watch;
   freezer_->resume();
@@ -223,13 +181,12 @@ double RunnerProcess::exchange(const void* message, size_t size, double limit) {
 
 protocol::Reply RunnerProcess::await_reply(double limit) {
   std::array<pollfd, 2> fds{{{channel_.get(), POLLIN, 0}, {output_.get(), POLLIN, 0}}};
-  const Stopwatch waited;
-  // Time that a busy machine withheld from the kernel is not held against it.
-  const auto is_late = [&] {
-    return waited.seconds() > limit && waited.seconds() > limit + freezer_->starved_seconds();
-  };
+  TimeLimit allowed(limit);
+  // Time that a busy machine withheld from the kernel is not held against it. Asking for that is slow, so it comes
+  // last.
+  const auto is_late = [&] { return allowed.is_over() && allowed.is_over(freezer_->starved_seconds()); };
   while (true) {
-    if (!wait_for_fds(fds, 0.05) && freezer_->count_threads() > max_threads(setup_)) {
+    if (!allowed.wait(fds, watch_seconds) && freezer_->count_threads() > max_threads(setup_)) {
       fail(Fault::Kind::too_many_threads, fmt::format("it started more than {} threads.", max_threads(setup_)));
     }
     if (fds[1].revents != 0) drain_output();
@@ -265,16 +222,13 @@ void RunnerProcess::fail_by_exit() {
 }
 
 void RunnerProcess::fail(Fault::Kind kind, const std::string& what) {
-  if (!setup_.tool.empty()) await_exit(5);  // for the rest of its report
+  if (!setup_.tool.command.empty()) await_exit(5);  // for the rest of its report
   freezer_->kill();
   drain_output();
   Fault fault{kind, trial_ != nullptr ? std::optional(trial_->id) : std::nullopt, what};
-  const std::string report = !setup_.sanitized ? ""
-                             : setup_.device   ? tool_report(*setup_.device, printed_)
-                                               : sanitizer_summary(printed_);
-  if (!report.empty()) {
+  if (std::string reported = report(); !reported.empty()) {
     fault.kind = Fault::Kind::sanitizer_report;
-    fault.detail = report;
+    fault.detail = std::move(reported);
   } else if (!trim(printed_).empty()) {
     fault.detail += "\nIt printed: " + printable(tail(trim(printed_), 600));
   }

@@ -1,96 +1,92 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 
-#include "measure/session/arena.h"
 #include "measure/session/freezer.h"
-#include "measure/toolchain/builder.h"
+#include "measure/session/session.h"
 
 namespace opsmith {
 
-/// What every process of one binary starts from. The kernel's library may arrive after they have started.
-struct RunnerSetup {
-  fs::path folder;  ///< holds "runner" and "kernel.so", and is all that the kernel sees beside `libraries`
-  Strings libraries;
-  Environment environment;
-  std::vector<int> cores;
-  SandboxKind sandbox = SandboxKind::bubblewrap;
-  bool sanitized = false;
-  int filter_fd = -1;
-  std::shared_ptr<const Device> device;
-  DeviceAccess access;
-  Strings tool;      ///< a sanitizer or profiler that starts the runner
-  fs::path reports;  ///< a folder that the tool may write to
-  Strings launcher;
+/// How a session starts its runner.
+struct RunnerLaunch {
+  Command command;  ///< in the sandbox's paths, and without the channel and the arena
+  SandboxPolicy policy;
+  int filter_fd = -1;  ///< what the runner installs before it loads the kernel
+  /// Picks a sanitizer's report out of what the process has printed. An empty string means none.
+  std::function<std::string(const std::string& printed)> find_report;
 };
 
-/// Ends a run of trials; the kernel is to blame.
-struct KernelFault {
-  Fault fault;
-};
+/// The runner's arguments, and the mount that they refer to.
+RunnerLaunch plain_launch(const SessionSetup& setup);
 
-/// One sandboxed process of one kernel. It is stopped except while it serves a message, so it can neither work
-/// ahead, nor finish late, nor disturb another's turn. The clock is here, outside it.
+/// The seconds that a trial's calls may take. `slowdown` is how many times slower than a plain build they are.
+double call_time_limit(const Truth& truth, const SessionSetup& setup, double slowdown = 1);
+
+/// The process of a runner, and the channel to it. It is stopped except while it serves a message, so it can neither
+/// work ahead, nor finish late, nor disturb another's turn. The clock is here, outside it.
 class RunnerProcess {
  public:
-  /// Returns at once. The thread that calls this must outlive the object.
-  RunnerProcess(const RunnerSetup& setup, Arena& arena);
+  RunnerProcess(const SessionSetup& setup, Arena& arena, RunnerLaunch launch);
   RunnerProcess(const RunnerProcess&) = delete;
   RunnerProcess& operator=(const RunnerProcess&) = delete;
   ~RunnerProcess();
 
-  /// Waits until it has started. If it does not, that is a SurroundingsError: no kernel has run yet.
+  /// If it does not start, that is a SurroundingsError: no kernel has run yet.
   void await_start();
+  Freezer& freezer() { return *freezer_; }
 
-  /// The first call does this by itself. A device that cannot be used is a SurroundingsError.
-  void open_device();
+  /// Takes the arena, then resumes it, sends, waits for its answer and stops it. Returns the seconds of that. Any
+  /// answer but `done`, or none within `limit` seconds, throws KernelFault.
+  double exchange(protocol::Verb verb, double limit);
+  /// The last answer.
+  const protocol::Reply& reply() const { return reply_; }
 
-  /// Loads the kernel if need be, and calls it on the trial's inputs. Returns the seconds that the batch took,
-  /// less the handshake. The outputs are then in the arena. Throws KernelFault.
-  double call(const Truth& truth, const protocol::Arrangement& arrangement);
+  /// Finds what an exchange costs when the runner has nothing to do. That is taken off every time, so it must be
+  /// measured before the kernel is loaded, which could otherwise make it seem longer.
+  void measure_handshake();
 
-  /// Lets it end by itself, so that its tool reports. Throws KernelFault if that found a fault.
-  void finish();
+  /// Tells the runner where the trial's tensors lie in it.
+  void arrange(const Trial& trial, const protocol::Arrangement& arrangement, double limit);
 
-  /// On a device: its name, and the fewest launches of any call in the last batch.
-  const std::string& device_name() const { return device_name_; }
-  int64_t launches() const { return launches_; }
+  /// Has the runner make the trial's calls, and returns their seconds.
+  double call(double limit);
 
-  Arena& arena() const { return arena_; }
+  /// Throws KernelFault if the calls have written outside the outputs.
+  void require_intact_bands();
+
+  /// All that it has printed since the last time.
+  std::string take_printed();
+
+  /// Lets it end by itself.
+  void await_exit(double limit);
+
+  /// Throws KernelFault if a sanitizer has printed a report.
+  void require_no_report();
 
  private:
-  void load();
-  void measure_handshake();
-  std::vector<int> cores_for(const Trial& trial) const;
-  /// Brings the tensors, and the system's code that a handshake runs, into the caches. The process stays stopped.
-  void rehearse(const protocol::Arrangement& arrangement);
-  void await_exit(double limit);
-  void refuse_if_reported();
-  /// Resumes it, sends, waits for its answer and stops it. Returns the seconds from first to last.
   double exchange(const void* message, size_t size, double limit);
   protocol::Reply await_reply(double limit);
   void drain_output();
+  std::string report() const;
   [[noreturn]] void fail(Fault::Kind kind, const std::string& what);
   [[noreturn]] void fail_by_exit();
 
-  const RunnerSetup& setup_;
+  const SessionSetup& setup_;
   Arena& arena_;
+  std::function<std::string(const std::string&)> find_report_;
   Fd channel_;
   Fd output_;
   std::unique_ptr<Process> process_;
   std::optional<Freezer> freezer_;
   uint64_t serial_;
-  bool loaded_ = false;
   double handshake_seconds_ = 0;
-  bool threadless_ = false;
   const Trial* trial_ = nullptr;  ///< the latest
   const protocol::Arrangement* arrangement_ = nullptr;
   std::string printed_;
   protocol::Reply reply_;
-  std::string device_name_;
-  int64_t launches_ = 0;
 };
 
 }  // namespace opsmith

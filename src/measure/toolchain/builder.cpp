@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 
 #include "measure/toolchain/elf_symbols.h"
 #include "measure/toolchain/libraries.h"
@@ -14,11 +15,15 @@
 namespace opsmith {
 namespace {
 
-void record_step(Binary& binary, const std::string& name, const BuildOrder& order, const StepResult& result) {
-  binary.stages.push_back({name, order.variant, result.seconds, result.cached});
-  binary.evidence.log += result.log;
-  if (!result.output)
-    binary.evidence.outcome = result.timed_out ? BuildEvidence::Outcome::timed_out : BuildEvidence::Outcome::failed;
+/// A name that no program takes for an option or a response file.
+std::string as_argument(const std::string& file) {
+  return std::isalnum(static_cast<unsigned char>(file[0])) != 0 ? file : "./" + file;
+}
+
+Strings sources_for(const Stage& stage, const FileTree& files) {
+  Strings sources = keys_of(files);
+  std::erase_if(sources, [&](const std::string& name) { return !matches_any(stage.sources, name); });
+  return sources;
 }
 
 }  // namespace
@@ -36,16 +41,155 @@ FileTree support_files(const Target& target) {
   return files;
 }
 
+FileTree with_bindings(FileTree kernel, const Target& target, const Operator& op, Direction direction, Dtype dtype) {
+  for (const Language* language : target.languages_of(kernel)) {
+    for (auto& [name, text] : language->bindings(op, direction, dtype)) kernel[name] = std::move(text);
+  }
+  return kernel;
+}
+
+bool is_object_file(const std::string& name) { return name.ends_with(".o") || name.ends_with(".a"); }
+
+/// One kernel on its way through the stages.
+class Builder::Build {
+ public:
+  Build(const Builder& builder, const BuildOrder& order) : builder_(builder), order_(order), files_(order.files) {}
+
+  Binary run() {
+    for (const Language* language : builder_.target_.languages_of(order_.files)) {
+      if (language->compiler) {
+        const Toolchain toolchain(language->compiler->version, builder_.sandbox_, builder_.toolchain_.access());
+        binary_.compilers[language->name] = toolchain.description();
+        run_stages(*language, *language->compiler, toolchain);
+        binary_.generated.insert(objects_.begin(), objects_.end());
+      } else {
+        run_stages(*language, builder_.target_.compiler, builder_.toolchain_);
+      }
+    }
+    if (binary_.stages.empty()) binary_.evidence.outcome = BuildEvidence::Outcome::no_sources;
+    if (is_sound()) link();
+    return std::move(binary_);
+  }
+
+ private:
+  bool is_sound() const { return binary_.evidence.outcome == BuildEvidence::Outcome::built; }
+
+  void record(const std::string& name, const StepResult& result) {
+    binary_.stages.push_back({name, order_.variant, result.seconds, result.cached});
+    binary_.evidence.log += result.log;
+    if (!result.output)
+      binary_.evidence.outcome = result.timed_out ? BuildEvidence::Outcome::timed_out : BuildEvidence::Outcome::failed;
+  }
+
+  /// Stages that take one file at a time run side by side, up to the next that takes the whole tree.
+  void run_stages(const Language& language, const Compiler& compiler, const Toolchain& toolchain) {
+    support_ = builder_.support_;
+    support_.insert(language.support.begin(), language.support.end());
+    const auto takes_tree = [](const Stage& stage) { return stage.scope == Stage::Scope::tree; };
+    for (auto next = language.stages.begin(); next != language.stages.end() && is_sound();) {
+      if (takes_tree(*next)) {
+        run_on_tree(*next++, compiler, toolchain);
+        continue;
+      }
+      const auto end = std::find_if(next, language.stages.end(), takes_tree);
+      run_on_files({next, end}, compiler, toolchain);
+      next = end;
+    }
+  }
+
+  void run_on_tree(const Stage& stage, const Compiler& compiler, const Toolchain& toolchain) {
+    Strings sources = sources_for(stage, files_);
+    if (sources.empty()) return;
+    std::ranges::transform(sources, sources.begin(), as_argument);
+    Step step{builder_.expand(stage.command, compiler, order_.sanitized, sources), files_};
+    step.files.insert(support_.begin(), support_.end());
+    step.fills_folder = true;
+    const StepResult result = toolchain.run(step);
+    record(stage.name, result);
+    for (auto& [name, bytes] : result.output_files()) {
+      if (!is_object_file(name)) {
+        binary_.generated[name] = files_[name] = std::move(bytes);
+      } else if (stage.linked) {
+        binary_.generated[add_object(name, bytes)] = bytes;
+      }
+    }
+  }
+
+  void run_on_files(std::span<const Stage> stages, const Compiler& compiler, const Toolchain& toolchain) {
+    struct Job {
+      const Stage* stage;
+      std::string source;
+      StepResult result;
+    };
+    std::vector<Job> jobs;
+    for (const Stage& stage : stages) {
+      for (const std::string& source : sources_for(stage, files_)) jobs.push_back({&stage, source});
+    }
+    parallel_for(jobs.size(), usable_cores().size(), [&](size_t i) {
+      jobs[i].result = toolchain.run(step_for_file(*jobs[i].stage, compiler, jobs[i].source));
+    });
+    for (const Job& job : jobs) {
+      record(job.stage->name + " " + job.source, job.result);
+      if (job.stage->linked) add_object(fs::path(job.source).replace_extension(".o"), job.result.output.value_or(""));
+    }
+  }
+
+  Step step_for_file(const Stage& stage, const Compiler& compiler, const std::string& source) const {
+    Step step{.files = files_};
+    // The other sources are out of sight, so editing one of them cannot make this step stale.
+    std::erase_if(step.files,
+                  [&](const auto& file) { return file.first != source && builder_.target_.compiles(file.first); });
+    step.files.insert(support_.begin(), support_.end());
+    if (order_.precompiles && !stage.precompile.empty()) {
+      step.preamble = system_preamble(step.files, source);
+      step.precompile = builder_.expand(stage.precompile, compiler, order_.sanitized, {"preamble.h"});
+    }
+    step.command =
+        builder_.expand(stage.command, compiler, order_.sanitized, {as_argument(source)}, !step.preamble.empty());
+    return step;
+  }
+
+  /// Returns its name among the objects, which is unique even where two folders have a file of one name.
+  std::string add_object(const fs::path& file, const std::string& bytes) {
+    std::string name = fmt::format("{}-{}", objects_.size(), file.filename().string());
+    objects_[name] = bytes;
+    return name;
+  }
+
+  void link() {
+    // A linker takes from an archive only what the files before it need.
+    Strings inputs = keys_of(objects_);
+    std::ranges::stable_partition(inputs, [](const std::string& name) { return name.ends_with(".o"); });
+    const Target& target = builder_.target_;
+    const StepResult linked =
+        builder_.toolchain_.run({builder_.expand(target.link, target.compiler, order_.sanitized, inputs), objects_});
+    record("link", linked);
+    binary_.library = linked.output.value_or("");
+    const DynamicSymbols symbols = dynamic_symbols(binary_.library);
+    binary_.evidence.imported_symbols = symbols.imported;
+    binary_.evidence.exports_kernel = std::ranges::count(symbols.exported, "kernel") > 0;
+  }
+
+  const Builder& builder_;
+  const BuildOrder& order_;
+  FileTree files_;    ///< the kernel's, and those that stages have added
+  FileTree support_;  ///< of the target, and of the language whose stages are running
+  FileTree objects_;
+  Binary binary_;
+};
+
 Builder::Builder(Target target, const Operator& op, SandboxKind sandbox)
     : target_(std::move(target)),
-      toolchain_(target_.version, sandbox, device_access(target_)),
+      sandbox_(sandbox),
+      toolchain_(target_.compiler.version, sandbox, device_access(target_)),
       support_(support_files(target_)) {
   for (const std::string& name : op.libraries) libraries_.push_back("-l" + name);
 }
 
-Strings Builder::expand(const Strings& command, const Strings& inputs, bool sanitized, bool precompiled) const {
-  Strings flags = target_.flags;
-  if (sanitized) flags.insert(flags.end(), target_.sanitizer_flags.begin(), target_.sanitizer_flags.end());
+Strings Builder::expand(const Strings& command, const Compiler& compiler, bool sanitized, const Strings& inputs,
+                        bool precompiled) const {
+  Strings flags = compiler.flags;
+  if (sanitized) flags.insert(flags.end(), compiler.sanitizer_flags.begin(), compiler.sanitizer_flags.end());
   const Strings expanded =
       expand_command(command, {{"{flags}", flags},
                                {"{input}", inputs},
@@ -56,49 +200,7 @@ Strings Builder::expand(const Strings& command, const Strings& inputs, bool sani
   return toolchain_.access().substitute(expanded);
 }
 
-Step Builder::compile_step(const BuildOrder& order, const Stage& stage, const std::string& source) const {
-  Step step{.files = order.files};
-  // The other sources are out of sight, so editing one of them cannot make this step stale.
-  std::erase_if(step.files, [&](const auto& file) { return file.first != source && target_.compiles(file.first); });
-  step.files.insert(support_.begin(), support_.end());
-  if (order.precompiles && !stage.precompile.empty()) {
-    step.preamble = system_preamble(step.files, source);
-    step.precompile = expand(stage.precompile, {"preamble.h"}, order.sanitized);
-  }
-  // A name is never taken for an option or a response file.
-  const std::string input = std::isalnum(static_cast<unsigned char>(source[0])) != 0 ? source : "./" + source;
-  step.command = expand(stage.command, {input}, order.sanitized, !step.preamble.empty());
-  return step;
-}
-
-Binary Builder::build(const BuildOrder& order) const {
-  std::vector<std::pair<const Stage*, std::string>> jobs;
-  for (const Stage& stage : target_.stages) {
-    for (const auto& [name, text] : order.files) {
-      if (matches_any(stage.sources, name)) jobs.emplace_back(&stage, name);
-    }
-  }
-  if (jobs.empty()) return {.evidence = {.outcome = BuildEvidence::Outcome::no_sources}};
-  std::vector<StepResult> compiled(jobs.size());
-  parallel_for(jobs.size(), usable_cores().size(),
-               [&](size_t i) { compiled[i] = toolchain_.run(compile_step(order, *jobs[i].first, jobs[i].second)); });
-
-  Binary binary;
-  FileTree objects;
-  for (size_t i = 0; i < jobs.size(); ++i) {
-    record_step(binary, jobs[i].first->name + " " + jobs[i].second, order, compiled[i]);
-    if (!jobs[i].first->linked) continue;
-    objects[fmt::format("{}-{}.o", i, fs::path(jobs[i].second).stem().string())] = compiled[i].output.value_or("");
-  }
-  if (binary.evidence.outcome != BuildEvidence::Outcome::built) return binary;
-  const StepResult linked = toolchain_.run({expand(target_.link, keys_of(objects), order.sanitized), objects});
-  record_step(binary, "link", order, linked);
-  binary.library = linked.output.value_or("");
-  const DynamicSymbols symbols = dynamic_symbols(binary.library);
-  binary.evidence.imported_symbols = symbols.imported;
-  binary.evidence.exports_kernel = std::ranges::count(symbols.exported, "kernel") > 0;
-  return binary;
-}
+Binary Builder::build(const BuildOrder& order) const { return Build(*this, order).run(); }
 
 RunnerProgram Builder::runner(bool sanitized) const {
   FileTree files = read_tree(resource_dir() / "runner");
@@ -109,12 +211,13 @@ RunnerProgram Builder::runner(bool sanitized) const {
     files[sources.back()] = read_file(runtime);
     files.insert(support_.begin(), support_.end());
   }
-  const StepResult built = toolchain_.run({expand(target_.runner, sources, sanitized), files});
+  const StepResult built = toolchain_.run({expand(target_.runner, target_.compiler, sanitized, sources), files});
   // It uses every tool that a kernel's build does, so a broken toolchain shows here and is not blamed on a kernel.
-  const StepResult linked = toolchain_.run({expand(target_.link, {"-x", "c++", "/dev/null"}, sanitized)});
+  const StepResult linked =
+      toolchain_.run({expand(target_.link, target_.compiler, sanitized, {"-x", "c++", "/dev/null"})});
   if (!built.output || !linked.output) {
-    throw SurroundingsError(fmt::format("the toolchain of the target '{}' does not work here:\n{}", target_.name,
-                                        head(built.log + linked.log, 2000)));
+    throw SurroundingsError(fmt::format("the toolchain of the target '{}' ({}) does not work here:\n{}", target_.name,
+                                        toolchain_.description(), head(built.log + linked.log, 2000)));
   }
   return {*built.output, needed_libraries(target_.launcher.empty() ? built.file : launcher_program(target_.launcher))};
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -12,7 +13,7 @@ namespace opsmith {
 /// One kernel to build for one dtype.
 struct BuildOrder {
   std::string variant;  ///< for the record, such as "kernel fp32"
-  FileTree files;       ///< with op.h
+  FileTree files;       ///< with its bindings
   bool sanitized = false;
   /// Worth it only for a kernel that will be edited and built again.
   bool precompiles = false;
@@ -22,6 +23,11 @@ struct Binary {
   BuildEvidence evidence;
   std::string library;
   std::vector<StageRecord> stages;
+  /// The sources and objects that came from another language's stages, or from a stage that took the whole tree.
+  FileTree generated;
+  /// The compiler of each language that was used beside the target's own.
+  std::map<std::string, std::string> compilers;
+
   bool is_loadable() const { return evidence.outcome == BuildEvidence::Outcome::built && evidence.exports_kernel; }
 };
 
@@ -37,7 +43,13 @@ fs::path launcher_program(const Strings& launcher);
 /// What a device's target lays beside a kernel's files, under .target/.
 FileTree support_files(const Target& target);
 
-/// Builds by the stages that a target declares.
+/// `kernel` with the bindings of each of its languages, which replace any files of the same names.
+FileTree with_bindings(FileTree kernel, const Target& target, const Operator& op, Direction direction, Dtype dtype);
+
+/// Whether a stage's output goes to the linker.
+bool is_object_file(const std::string& name);
+
+/// Builds by the stages of a kernel's languages, and links by the target's command.
 class Builder {
  public:
   Builder(Target target, const Operator& op, SandboxKind sandbox);
@@ -45,15 +57,17 @@ class Builder {
   const Target& target() const { return target_; }
   const Toolchain& toolchain() const { return toolchain_; }
 
-  /// Compiles the kernel's files side by side, then links them.
   Binary build(const BuildOrder& order) const;
   RunnerProgram runner(bool sanitized) const;
 
  private:
-  Strings expand(const Strings& command, const Strings& inputs, bool sanitized, bool precompiled = false) const;
-  Step compile_step(const BuildOrder& order, const Stage& stage, const std::string& source) const;
+  class Build;
+
+  Strings expand(const Strings& command, const Compiler& compiler, bool sanitized, const Strings& inputs,
+                 bool precompiled = false) const;
 
   Target target_;
+  SandboxKind sandbox_;
   Toolchain toolchain_;
   Strings libraries_;
   FileTree support_;

@@ -74,7 +74,7 @@ DeviceAccess device_access(const Target& target) {
 
 Environment device_variables(const Request& request) {
   Environment variables = inherited_by(load_target(request.target));
-  const std::optional<Source> source = parse_operator(request.op_files, request.op_origin).source;
+  const std::optional<Source>& source = request.op.source;
   if (source && source->run && !source->target.empty() && source->target != request.target)
     variables.merge(inherited_by(load_target(source->target)));
   return variables;

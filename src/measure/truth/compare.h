@@ -15,7 +15,10 @@ struct Slices {
   const std::byte* of_call(size_t call) const { return first + call * stride; }
 };
 
-/// The raw statistics of one output. Its worst values are looked up only if it breaks the precision rule.
+/// The statistics of one output, and its worst values. No rule enters them.
 OutputEvidence compare_output(const Truth& truth, size_t tensor, const Slices& got);
+
+/// Two results for the same output as one, with the worse of each figure.
+OutputEvidence worst_of(const OutputEvidence& one, const OutputEvidence& other);
 
 }  // namespace opsmith

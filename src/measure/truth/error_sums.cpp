@@ -67,8 +67,9 @@ double ErrorSums::error_of(float got, float truth) const {
   return got == truth || (std::isnan(got) && std::isnan(truth)) ? 0 : std::numeric_limits<double>::infinity();
 }
 
-float ErrorSums::add(std::span<const float> got, const float* truth) {
+ErrorSums::Largest ErrorSums::add(std::span<const float> got, const float* truth) {
   double absolute_max = 0;
+  double relative_max = 0;
   count += static_cast<int64_t>(got.size());
   for (size_t start = 0; start < got.size(); start += block_values) {
     const size_t end = std::min(start + block_values, got.size());
@@ -79,6 +80,7 @@ float ErrorSums::add(std::span<const float> got, const float* truth) {
       sum += block.sum;
       customary_sum += block.customary_sum;
       max = std::max<double>(max, block.max);
+      relative_max = std::max<double>(relative_max, block.max);
       customary_max = std::max<double>(customary_max, block.customary_max);
       absolute_max = std::max<double>(absolute_max, block.absolute_max);
     } else {
@@ -86,6 +88,7 @@ float ErrorSums::add(std::span<const float> got, const float* truth) {
     }
     for (size_t i = done; i < end; ++i) {
       const double error = error_of(got[i], truth[i]);
+      relative_max = std::max(relative_max, error);
       if (std::isinf(error)) ++nonfinite_mismatches;
       if (error == 0 || std::isinf(error)) continue;
       const double absolute = std::abs(double{got[i]} - truth[i]);
@@ -97,7 +100,7 @@ float ErrorSums::add(std::span<const float> got, const float* truth) {
       absolute_max = std::max(absolute_max, absolute);
     }
   }
-  return static_cast<float>(std::min<double>(absolute_max, std::numeric_limits<float>::max()));
+  return {static_cast<float>(std::min<double>(absolute_max, std::numeric_limits<float>::max())), relative_max};
 }
 
 }  // namespace opsmith

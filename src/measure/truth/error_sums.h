@@ -20,8 +20,13 @@ struct ErrorSums {
   /// Places where one side is NaN or infinite and the other is not the same. They add no error.
   int64_t nonfinite_mismatches = 0;
 
-  /// Returns the largest absolute error among these.
-  float add(std::span<const float> got, const float* truth);
+  /// The largest errors among some values.
+  struct Largest {
+    float absolute = 0;
+    double relative = 0;  ///< infinite if a NaN or an infinity does not match
+  };
+
+  Largest add(std::span<const float> got, const float* truth);
   ErrorStats stats() const { return {count > 0 ? sum / static_cast<double>(count) : 0, max}; }
 
   /// The error of one value: 0 for a matching NaN or infinity, and infinite for one that does not match.

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <functional>
 
-#include "gates/precision_rule.h"
 #include "measure/truth/compare.h"
+#include "measure/truth/reference.h"
 #include "op/elements.h"
 
 namespace opsmith {
@@ -15,20 +15,21 @@ namespace {
 /// Element `index` of what a trivial kernel writes to an output, over all calls. Nothing if it cannot.
 using TrivialKernel = std::function<std::optional<double>(const Truth& truth, size_t output, size_t index)>;
 
-bool passes_trial(const Truth& truth, size_t output, const TrivialKernel& kernel) {
+/// Nothing if the kernel cannot write this output at these sizes.
+std::optional<OutputEvidence> score_on(const Truth& truth, size_t output, const TrivialKernel& kernel) {
   const TensorLayout& layout = truth.trial().tensors.tensors[output];
   std::vector<std::byte> written(layout.bytes() * truth.trial().calls);
   for (size_t i = 0; i < layout.count * truth.trial().calls; ++i) {
     const std::optional<double> value = kernel(truth, output, i);
-    if (!value) return false;
+    if (!value) return std::nullopt;
     if (is_floating(layout.dtype)) {
       store_real(layout.dtype, written.data(), i, *value);
     } else {
-      store_integer(layout.dtype, written.data(), i, std::abs(*value) < 0x1p62 ? static_cast<int64_t>(*value) : 0);
+      const bool fits_an_integer = std::abs(*value) < 0x1p62;
+      store_integer(layout.dtype, written.data(), i, fits_an_integer ? static_cast<int64_t>(*value) : 0);
     }
   }
-  return precision_failure(compare_output(truth, output, {written.data(), layout.bytes()}), truth.trial().id.profile)
-      .empty();
+  return compare_output(truth, output, {written.data(), layout.bytes()});
 }
 
 std::vector<std::pair<std::string, TrivialKernel>> trivial_kernels(const Signature& signature, Direction direction) {
@@ -53,50 +54,57 @@ std::vector<std::pair<std::string, TrivialKernel>> trivial_kernels(const Signatu
   return kernels;
 }
 
-void require_hard_operator(const Operator& op, Direction direction, const std::vector<Truth>& truths) {
-  std::vector<const Truth*> smallest_first;
-  smallest_first.reserve(truths.size());
-  for (const Truth& truth : truths) smallest_first.push_back(&truth);
-  std::ranges::sort(smallest_first, {}, [](const Truth* truth) { return truth->bytes().size(); });
-  const Signature& signature = op.signature(direction);
-  const auto kernels = trivial_kernels(signature, direction);
-  Strings findings;
-  for (size_t output = 0; output < signature.tensors.size(); ++output) {
-    if (signature.tensors[output].role == Tensor::Role::input) continue;
-    const auto passing = std::ranges::find_if(kernels, [&](const auto& kernel) {
-      return std::ranges::all_of(smallest_first,
-                                 [&](const Truth* truth) { return passes_trial(*truth, output, kernel.second); });
-    });
-    if (passing == kernels.end()) return;
-    findings.push_back(fmt::format("{} for '{}'", passing->first, signature.tensors[output].name));
+/// Up to the first in which the kernel is far off. Nothing if there is a trial that it cannot take.
+std::optional<std::vector<TrialEvidence>> trials_of(const TrivialKernel& kernel, size_t output,
+                                                    const std::vector<const Truth*>& truths) {
+  std::vector<TrialEvidence> trials;
+  for (const Truth* truth : truths) {
+    const std::optional<OutputEvidence> score = score_on(*truth, output, kernel);
+    if (!score) return std::nullopt;
+    trials.push_back({.id = truth->trial().id, .outputs = {*score}});
+    if (score->is_far_off()) break;
   }
-  throw InputError({fs::path(op.origin) / op.reference},
-                   fmt::format("TRIVIAL_OPERATOR: a kernel that writes {} would pass every case, so a verdict would "
-                               "prove nothing. Check the "
-                               "reference, and the ranges in op.yaml.",
-                               join(findings, " and ")));
-}
-
-/// A kink may spoil the differences of one trial, but not of most.
-void require_true_derivative(const Operator& op, const std::vector<Truth>& truths) {
-  std::vector<double> errors;
-  for (const Truth& truth : truths) {
-    if (truth.header().derivative_error >= 0) errors.push_back(truth.header().derivative_error);
-  }
-  if (2 * static_cast<size_t>(std::ranges::count_if(errors, [](double error) { return error > 1e-3; })) <=
-      errors.size())
-    return;
-  throw InputError({fs::path(op.origin) / op.reference},
-                   "its derivative disagrees with finite differences. Keep every value that depends on the inputs in "
-                   "op::real: a cast to "
-                   "double or float drops its derivative.");
+  return trials;
 }
 
 }  // namespace
 
-void require_fit_operator(const Operator& op, Direction direction, const std::vector<Truth>& truths) {
-  require_true_derivative(op, truths);
-  require_hard_operator(op, direction, truths);
+std::vector<TrivialKernelEvidence> try_trivial_kernels(const Signature& signature, Direction direction,
+                                                       const std::vector<Truth>& truths) {
+  std::vector<const Truth*> smallest_first;
+  smallest_first.reserve(truths.size());
+  for (const Truth& truth : truths) smallest_first.push_back(&truth);
+  std::ranges::sort(smallest_first, {}, [](const Truth* truth) { return truth->bytes().size(); });
+
+  const auto kernels = trivial_kernels(signature, direction);
+  std::vector<TrivialKernelEvidence> tried;
+  for (size_t output = 0; output < signature.tensors.size(); ++output) {
+    if (signature.tensors[output].role == Tensor::Role::input) continue;
+    bool are_all_far_off = true;
+    for (const auto& [writes, kernel] : kernels) {
+      auto trials = trials_of(kernel, output, smallest_first);
+      if (!trials) continue;
+      are_all_far_off = are_all_far_off && trials->back().outputs.front().is_far_off();
+      tried.push_back({writes, signature.tensors[output].name, truths.front().trial().id.dtype, std::move(*trials)});
+    }
+    if (are_all_far_off) break;
+  }
+  return tried;
+}
+
+void require_true_derivative(const Operator& op, const std::vector<Truth>& truths) {
+  constexpr double largest_honest_error = 1e-3;
+  int checked = 0;
+  int disagreeing = 0;
+  for (const Truth& truth : truths) {
+    if (truth.header().derivative_error >= 0) ++checked;
+    if (truth.header().derivative_error > largest_honest_error) ++disagreeing;
+  }
+  // A kink may spoil the differences of one trial, but not of most.
+  if (2 * disagreeing <= checked) return;
+  throw InputError({reference_path(op)},
+                   "its derivative disagrees with finite differences. Keep every value that depends on the inputs in "
+                   "op::real: a cast to double or float drops its derivative.");
 }
 
 }  // namespace opsmith

@@ -1,94 +1,31 @@
 #include "measure/truth/oracle.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
+#include <sysexits.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
+#include <csignal>
 #include <cstring>
 
-#include "measure/truth/pytorch.h"
-#include "op/header.h"
+#include "measure/truth/python_helper.h"
+#include "op/elements.h"
 #include "runner/protocol.h"
-#include "util/base/hash.h"
-#include "util/base/interrupt.h"
-#include "util/base/parallel.h"
+#include "util/base/time_limit.h"
 #include "util/data/json.h"
-#include "util/fs/paths.h"
 
 namespace opsmith {
 namespace {
 
-size_t program_index(Direction direction, Arithmetic arithmetic) {
-  return 2 * static_cast<size_t>(direction) + static_cast<size_t>(arithmetic);
-}
-
-FileTree oracle_sources(const Operator& op) {
-  FileTree files = op.reference_headers();
-  files[op.reference] = op.files.at(op.reference);
-  for (auto& [name, text] : has_pytorch_reference(op) ? helper_sources() : read_tree(resource_dir() / "oracle"))
-    files["opsmith/" + name] = std::move(text);
-  return files;
-}
-
-Step oracle_step(const Operator& op, size_t index) {
-  const std::string scalar = index % 2 == 0 ? "double" : "float";
-  const bool differentiates = index >= 2;
-  Step step{.command = {"g++", "-std=c++20", "-O3", "-march=native", "-fno-math-errno", "-fdiagnostics-plain-output",
-                        "-fmax-errors=3", "-iquote", "."},
-            .files = oracle_sources(op)};
-  step.files["op.h"] = reference_header(op, differentiates ? "opsmith::oracle::Variable" : scalar);
-  if (differentiates)
-    step.command.insert(step.command.end(), {"-DOPSMITH_SCALAR=" + scalar, "-include", "opsmith/variable.h"});
-  step.command.insert(step.command.end(), {"-include", op.reference, "opsmith/driver.cpp", "-o", step_output});
-  return step;
-}
-
-[[noreturn]] void throw_compile_error(const Operator& op, size_t index, const std::string& log) {
-  const std::string file = fs::path(op.origin) / op.reference;
-  const std::string hint = index < 2 ? ""
-                                     : "\nFor a gradient, op::real is a class: keep values in op::real, and call sqrt, "
-                                       "exp and the like without std::.";
-  const std::string said =
-      replace_all(replace_all(log, "In file included from <command-line>:\n", ""), "./" + op.reference, file);
-  throw InputError({file}, "the reference does not compile:\n" + head(trim(said), 3000) + hint);
-}
+/// FLOPs and bytes a second. A reference that is slower still is taken to hang.
+constexpr double slowest_reference_rate = 2e6;
+/// How soon a working reference notices that a timing wants the cores.
+constexpr double give_way_seconds = 0.02;
 
 }  // namespace
-
-std::string OraclePrograms::identity(const Operator& op) {
-  return sha256_of_parts({op.files.at("op.yaml"), tree_sha256(oracle_sources(op))});
-}
-
-OraclePrograms::OraclePrograms(const Operator& op, Direction direction, SandboxKind sandbox, int pytorch_threads)
-    : sandbox_(sandbox) {
-  if (has_pytorch_reference(op)) {
-    write_file(folder_.path() / "model.py", op.files.at(op.reference));
-    write_json(folder_.path() / "operator.json", python_description(op, Direction::forward));
-    pytorch_ = helper_command("oracle", {"/model/model.py", "/model/operator.json"}, folder_.path(), sandbox);
-    pytorch_->environment["OMP_NUM_THREADS"] = std::to_string(pytorch_threads);
-    return;
-  }
-  const Toolchain compiler({"g++", "--version"}, sandbox);
-  std::vector<StepResult> built(direction == Direction::gradient ? 4 : 2);
-  parallel_for(built.size(), usable_cores().size(),
-               [&](size_t index) { built[index] = compiler.run(oracle_step(op, index)); });
-  for (size_t index = 0; index < built.size(); ++index) {
-    if (!built[index].output) throw_compile_error(op, index, built[index].log);
-    write_executable(folder_.path() / std::to_string(index), *built[index].output);
-  }
-}
-
-Command OraclePrograms::command(Direction direction, Arithmetic arithmetic) const {
-  if (pytorch_) return *pytorch_;
-  SandboxPolicy policy{.system_folders = false};
-  policy.add_system_programs().mounts.push_back({folder_.path(), "/oracle"});
-  return sandboxed(
-      {.argv = {fmt::format("/oracle/{}", program_index(direction, arithmetic))}, .limits = {{RLIMIT_CORE, 0}}}, policy,
-      sandbox_);
-}
 
 struct Oracle::Child {
   Fd channel;
@@ -99,10 +36,10 @@ Oracle::Oracle(const Operator& op, const OraclePrograms& programs) : op_(op), pr
 Oracle::~Oracle() = default;
 
 Oracle::Child& Oracle::child(Direction direction, Arithmetic arithmetic) {
-  std::unique_ptr<Child>& slot = children_.at(has_pytorch_reference(op_) ? 0 : program_index(direction, arithmetic));
+  std::unique_ptr<Child>& slot = children_[programs_.program_for(direction, arithmetic)];
   if (!slot) {
     auto [ours, theirs] = message_socket_pair();
-    Command command = programs_.command(direction, arithmetic);
+    Command command = programs_.command(programs_.program_for(direction, arithmetic));
     command.fds = {{oracle::question_fd, theirs.get()}, {oracle::buffer_fd, buffer_fd_.get()}};
     slot = std::make_unique<Child>(Child{std::move(ours), std::make_unique<Process>(command)});
   }
@@ -115,9 +52,11 @@ void Oracle::arrange(const Trial& trial, Direction direction) {
   question_ = {.calls = trial.calls, .scalar_count = forward.scalars.size(), .tensor_count = forward.tensors.size()};
   std::ranges::copy(forward.scalars, question_.scalars);
   const auto reserve = [&](const oracle::Slot& slot) {
-    return std::exchange(
-        question_.buffer_bytes,
-        question_.buffer_bytes + protocol::round_up(slot.count * slot.element_bytes * trial.calls + 1, 64));
+    const uint64_t offset = question_.buffer_bytes;
+    // One byte more, so that an empty tensor has an address of its own too.
+    question_.buffer_bytes +=
+        protocol::round_up(slot.count * slot.element_bytes * trial.calls + 1, protocol::alignment);
+    return offset;
   };
   for (const TensorLayout& layout : forward.tensors) {
     oracle::Slot& slot = question_.tensors[layout.tensor->forward_index];
@@ -138,6 +77,22 @@ void Oracle::arrange(const Trial& trial, Direction direction) {
   if (question_.buffer_bytes > buffer_.size()) buffer_ = Mapping::resizing(buffer_fd_.get(), question_.buffer_bytes);
 }
 
+void Oracle::load(const Truth& truth, size_t tensor) const {
+  const TensorLayout& layout = trial_->tensors.tensors[tensor];
+  if (layout.count == 0) return;
+  if (!is_floating(layout.dtype)) {
+    std::memcpy(elements(layout), truth.input(tensor), trial_->calls * layout.bytes());
+    return;
+  }
+  const std::span<double> values = reals(layout);
+  std::array<float, 2048> widened{};
+  for (size_t start = 0; start < values.size(); start += widened.size()) {
+    const std::span part(widened.data(), std::min(widened.size(), values.size() - start));
+    widen(layout.dtype, truth.input(tensor) + start * traits(layout.dtype).bytes, part);
+    std::ranges::copy(part, &values[start]);
+  }
+}
+
 std::byte* Oracle::elements(const TensorLayout& layout) const {
   const oracle::Slot& slot = question_.tensors[layout.tensor->forward_index];
   return layout.present ? buffer_.data() + (layout.tensor->is_gradient() ? slot.gradient_offset : slot.offset)
@@ -154,51 +109,57 @@ std::span<double> Oracle::forward_reals(const TensorLayout& layout) const {
           layout.count * question_.calls};
 }
 
-void Oracle::evaluate(Direction direction, Arithmetic arithmetic, double noise, uint64_t noise_seed) {
+double Oracle::evaluate(Direction direction, Arithmetic arithmetic, const Noise& noise, Lease& lease) {
   for (const Tensor& tensor : op_.forward.tensors) {
     const oracle::Slot& slot = question_.tensors[tensor.forward_index];
     if (tensor.role == Tensor::Role::output && slot.offset != oracle::nowhere)
       std::memset(buffer_.data() + slot.offset, 0, slot.count * slot.element_bytes * question_.calls);
   }
-  question_.noise = noise;
-  question_.noise_seed = noise_seed;
-  ask(direction, arithmetic);
+  question_.noise = noise.size;
+  question_.noise_seed = noise.seed;
+  return ask(direction, arithmetic, &lease).seconds;
 }
 
-std::vector<double> Oracle::time(Direction direction) {
+double Oracle::time(Direction direction, Lease* lease) {
   std::ranges::copy(std::string_view(traits(trial_->id.dtype).name), question_.timed_dtype);
-  return json_as<std::vector<double>>(parse_json(ask(direction, Arithmetic::fp32), op_.reference)["us"], op_.reference);
+  const Process& process = *child(direction, Arithmetic::fp32).process;
+  process.signal(SIGCONT);
+  const Answer answer = ask(direction, Arithmetic::fp32, lease);
+  process.signal(SIGSTOP);
+  return json_as<double>(parse_json(answer.text, op_.reference)["seconds"], op_.reference);
 }
 
-std::string Oracle::ask(Direction direction, Arithmetic arithmetic) {
+Oracle::Answer Oracle::ask(Direction direction, Arithmetic arithmetic, Lease* lease) {
   question_.wants_gradient = direction == Direction::gradient ? 1 : 0;
   question_.wants_fp32 = arithmetic == Arithmetic::fp32 ? 1 : 0;
-  Child& answering = child(direction, arithmetic);
+  const Child& answering = child(direction, arithmetic);
   send(answering.channel.get(), &question_, sizeof question_, MSG_NOSIGNAL);
+
   const double work = (trial_->tensors.flops + static_cast<double>(trial_->tensors.tensor_bytes())) *
                       static_cast<double>(trial_->calls);
-  const double limit = (has_pytorch_reference(op_) ? 300 : 60) + work / 2e6;
+  const double allowed_seconds = programs_.seconds_to_start() + work / slowest_reference_rate;
   std::array<pollfd, 1> channel{{{answering.channel.get(), POLLIN, 0}}};
-  const bool answered = wait_for_fds(channel, limit);
+  TimeLimit limit(allowed_seconds);
+  while (!limit.wait(channel, give_way_seconds)) {
+    if (limit.is_over())
+      programs_.throw_no_answer(fmt::format("did not end in {:.0f} seconds", allowed_seconds), trial_->id);
+    if (lease != nullptr) lease->give_way(answering.process.get());
+  }
+
   std::array<char, 16384> said;
-  const ssize_t size = answered ? read(answering.channel.get(), said.data(), said.size()) : 0;
-  if (size > 0) {
-    std::string answer(said.data(), static_cast<size_t>(size));
-    if (!answer.starts_with("{\"line\"")) return answer;
-    throw_helper_error(parse_json(answer, op_.reference), fs::path(op_.origin) / op_.reference,
-                       "\n  at " + trial_->id.describe());
+  const ssize_t size = read(answering.channel.get(), said.data(), said.size());
+  if (size <= 0) {
+    const ExitStatus status = answering.process->wait(5).value_or(ExitStatus{}).unwrapped();
+    if (status.code == EX_UNAVAILABLE || status.signal == SIGKILL) {
+      throw SurroundingsError(fmt::format("the machine ran out of memory or processes for the reference at {} ({})",
+                                          trial_->id.describe(), status.describe()));
+    }
+    programs_.throw_no_answer("crashed (" + status.describe() + ")", trial_->id);
   }
-  const std::string ending =
-      answered ? "crashed (" + answering.process->wait(5).value_or(ExitStatus{}).unwrapped().describe() + ")"
-               : fmt::format("did not end in {:.0f} seconds", limit);
-  if (has_pytorch_reference(op_)) {
-    throw SurroundingsError(
-        fmt::format("PyTorch {} at {}. Check that `{} -c 'import torch'` works, and that the case fits in memory.",
-                    ending, trial_->id.describe(), python_name()));
-  }
-  throw InputError(
-      {fs::path(op_.origin) / op_.reference},
-      fmt::format("the reference {} at {}. Index tensors need a 'range' in op.yaml.", ending, trial_->id.describe()));
+  std::string text(said.data(), static_cast<size_t>(size));
+  if (text.starts_with("{\"line\""))
+    throw_helper_error(parse_json(text, op_.reference), reference_path(op_), "\n  at " + trial_->id.describe());
+  return {std::move(text), limit.seconds_counted()};
 }
 
 }  // namespace opsmith

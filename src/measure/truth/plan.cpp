@@ -12,31 +12,65 @@
 namespace opsmith {
 namespace {
 
+constexpr double mebibyte = 0x1p20;
+
 /// A process sees each input of a pool once, and the first only warms it up.
 constexpr size_t pool_size = 5;
 constexpr int held_back_count = 16;
-/// Fewer values than this say little of an output's scale.
-constexpr size_t pooled_values = 256;
 
-size_t calls_within(double wanted, const Case& sizes, double max_bytes) {
-  const double affordable =
-      std::min(max_bytes / static_cast<double>(sizes.tensor_bytes() + 1), 0x1p27 / (sizes.flops + 1));
-  return static_cast<size_t>(std::max(1.0, std::min(wanted, affordable)));
-}
+/// How much work something may be, in FLOPs and in the bytes of its tensors.
+struct WorkBudget {
+  double flops;
+  double bytes;
 
-size_t calls_to_pool(const Case& sizes) {
-  size_t fewest = pooled_values;
-  for (const TensorLayout& layout : sizes.tensors) {
-    if (layout.is_written() && layout.count > 0) fewest = std::min(fewest, layout.count);
+  bool covers(const Case& sizes, size_t calls = 1) const {
+    const auto times = static_cast<double>(calls);
+    return sizes.flops * times <= flops && static_cast<double>(sizes.tensor_bytes()) * times <= bytes;
   }
-  return calls_within(std::ceil(static_cast<double>(pooled_values) / static_cast<double>(fewest)), sizes, 0x1p22);
+
+  /// `wanted` calls, or as many as it covers, but never none.
+  size_t calls_of(const Case& sizes, double wanted) const {
+    const double affordable =
+        std::min(bytes / static_cast<double>(sizes.tensor_bytes() + 1), flops / (sizes.flops + 1));
+    return static_cast<size_t>(std::max(1.0, std::min(wanted, affordable)));
+  }
+};
+
+// Each is about what a plain reference does in some tens of milliseconds, or less where it is spent many times.
+constexpr WorkBudget checked_batch{0x1p27, 4 * mebibyte};
+constexpr WorkBudget timed_batch{0x1p27, 16 * mebibyte};
+constexpr WorkBudget light_trial{0x1p24, 2 * mebibyte};
+constexpr WorkBudget cheap_edge{0x1p22, mebibyte};
+
+/// The hostile trials that all cheap edge cases share out, and the least that any edge case gets.
+constexpr size_t hostile_edge_trials = 48;
+constexpr size_t fewest_hostile_per_edge = 2;
+/// The hostile trials of a listed case, which is far larger than an edge case.
+constexpr size_t hostile_per_listed_case = 3;
+constexpr size_t hostile_per_costly_listed_case = 1;
+
+/// Enough calls that every output has enough values, when they are pooled.
+size_t calls_to_pool(const Case& sizes) {
+  auto fewest = static_cast<double>(enough_values_for_a_scale);
+  for (const TensorLayout& layout : sizes.tensors) {
+    if (layout.is_written() && layout.count > 0) fewest = std::min(fewest, static_cast<double>(layout.count));
+  }
+  return checked_batch.calls_of(sizes, std::ceil(enough_values_for_a_scale / fewest));
 }
 
-/// Enough for a batch to last 500 us on a fast core, so that the handshake is a small part. It depends on the
-/// operator alone, so both sides get the same batches and their truth can be cached.
+/// Enough for a batch to last long on a fast core, so that the handshake is a small part. It depends on the operator
+/// alone, so both sides get the same batches and their truth can be cached.
 size_t calls_to_time(const Case& sizes) {
-  const double best_us = 0.1 + std::max({sizes.bytes / 40e3, sizes.flops / 100e3, sizes.transcendentals / 3e3});
-  return std::max(calls_to_pool(sizes), calls_within(std::min(500 / best_us, 1024.0), sizes, 0x1p24));
+  constexpr double batch_us = 500;
+  constexpr double most_calls = 1024;
+  // What a fast core does in a microsecond, and what an empty call takes.
+  constexpr double bytes_per_us = 40e3;
+  constexpr double flops_per_us = 100e3;
+  constexpr double transcendentals_per_us = 3e3;
+  constexpr double empty_call_us = 0.1;
+  const double call_us = empty_call_us + std::max({sizes.bytes / bytes_per_us, sizes.flops / flops_per_us,
+                                                   sizes.transcendentals / transcendentals_per_us});
+  return std::max(calls_to_pool(sizes), timed_batch.calls_of(sizes, std::min(batch_us / call_us, most_calls)));
 }
 
 std::vector<InputProfile> profiles_for(const Operator& op, Direction direction) {
@@ -49,6 +83,94 @@ std::vector<InputProfile> profiles_for(const Operator& op, Direction direction) 
   return profiles;
 }
 
+class TrialPlanner {
+ public:
+  TrialPlanner(const Operator& op, const PlanOrder& order, Dtype dtype)
+      : op_(op), order_(order), hostile_(profiles_for(op, order.direction)), edges_(edge_cases(op)) {
+    plan_.dtype = dtype;
+  }
+
+  TrialPlan plan() {
+    add_timed_pools();
+    add_edge_cases();
+    if (order_.depth == Depth::full) {
+      add_hostile_listed_cases();
+      add_held_back_cases();
+    }
+    return std::move(plan_);
+  }
+
+ private:
+  Case case_of(const Sizes& sizes) const { return make_case(op_, order_.direction, sizes, plan_.dtype); }
+
+  void add_checked(const Case& sizes, CaseKind kind, const InputProfile& profile) {
+    plan_.checked.push_back(plan_.trials.size());
+    plan_.trials.push_back({{sizes.sizes, plan_.dtype, kind, profile.name}, sizes, profile, calls_to_pool(sizes)});
+  }
+
+  /// `count` profiles in turn, from the one numbered `first`.
+  void add_hostile(const Case& sizes, CaseKind kind, size_t first, size_t count) {
+    for (size_t i = 0; i < std::min(count, hostile_.size()); ++i)
+      add_checked(sizes, kind, hostile_[(first + i) % hostile_.size()]);
+  }
+
+  void add_timed_pools() {
+    for (const Sizes& sizes : op_.cases) {
+      const Case listed = case_of(sizes);
+      std::vector<size_t>& pool = plan_.pools.emplace_back();
+      for (size_t i = 0; i < pool_size; ++i) {
+        pool.push_back(plan_.trials.size());
+        plan_.trials.push_back({.id = {listed.sizes, plan_.dtype, CaseKind::listed, normal_profile.name},
+                                .tensors = listed,
+                                .profile = normal_profile,
+                                .calls = calls_to_time(listed),
+                                .salt = "pool " + std::to_string(i),
+                                .is_timed = true});
+      }
+    }
+  }
+
+  void add_edge_cases() {
+    for (size_t i = 0; i < edges_.size(); ++i) {
+      const Case edge = case_of(edges_[i]);
+      const size_t share = std::max(fewest_hostile_per_edge, hostile_edge_trials / edges_.size());
+      add_checked(edge, CaseKind::edge, normal_profile);
+      if (cheap_edge.covers(edge)) {
+        add_hostile(edge, CaseKind::edge, i * share, share);
+      } else {
+        add_hostile(edge, CaseKind::edge, 0, fewest_hostile_per_edge);
+      }
+    }
+  }
+
+  /// A path that only the listed sizes take must be stable too. With no edge cases, these try every profile.
+  void add_hostile_listed_cases() {
+    for (const Sizes& sizes : op_.cases) {
+      const Case listed = case_of(sizes);
+      const bool is_costly = listed.flops > checked_batch.flops;
+      const size_t usual = is_costly ? hostile_per_costly_listed_case : hostile_per_listed_case;
+      add_hostile(listed, CaseKind::listed, 0, edges_.empty() ? hostile_.size() : usual);
+    }
+  }
+
+  void add_held_back_cases() {
+    const std::vector<Sizes> held_back = held_back_cases(op_, order_.seed, held_back_count + order_.revealed_cases);
+    for (size_t i = 0; i < held_back.size(); ++i) {
+      if (std::ranges::count(edges_, held_back[i]) > 0) continue;
+      const Case secret = case_of(held_back[i]);
+      add_checked(secret, CaseKind::held_back, normal_profile);
+      // The first is nearly as large as the largest listed case.
+      if (i > 0) add_hostile(secret, CaseKind::held_back, i, 1);
+    }
+  }
+
+  const Operator& op_;
+  const PlanOrder& order_;
+  std::vector<InputProfile> hostile_;
+  std::vector<Sizes> edges_;
+  TrialPlan plan_;
+};
+
 }  // namespace
 
 void require_room(const Operator& op, const Trial& trial, Direction direction) {
@@ -60,14 +182,17 @@ void require_room(const Operator& op, const Trial& trial, Direction direction) {
                                describe_sizes(trial.id.dims), format_bytes(needed), format_bytes(machine_memory())));
 }
 
-bool Trial::is_light() const {
-  return tensors.flops * static_cast<double>(calls) <= 0x1p24 && tensors.tensor_bytes() * calls <= (size_t{2} << 20U);
-}
+bool Trial::is_light() const { return light_trial.covers(tensors, calls); }
 
 double truth_memory(const Trial& trial, Direction direction) {
   double elements = 0;
   for (const TensorLayout& layout : trial.tensors.tensors) elements += static_cast<double>(layout.count * trial.calls);
-  return direction == Direction::forward ? 32 * elements : 80 * elements + 0x1p29;
+  // Each element is a double in the shared buffer and again in each oracle, beside its truth. A gradient adds a
+  // variable for each, and the tape.
+  constexpr double forward_bytes_each = 32;
+  constexpr double gradient_bytes_each = 80;
+  constexpr double tape_bytes = 512 * mebibyte;
+  return direction == Direction::forward ? forward_bytes_each * elements : gradient_bytes_each * elements + tape_bytes;
 }
 
 double machine_memory() {
@@ -79,50 +204,8 @@ double machine_memory() {
   return bytes;
 }
 
-TrialPlan plan_trials(const Operator& op, const Request& request, Dtype dtype, const std::string& seed) {
-  TrialPlan plan{.dtype = dtype};
-  const auto add = [&](const Case& sizes, CaseKind kind, const InputProfile& profile, size_t calls,
-                       const std::string& salt) {
-    plan.trials.push_back({{sizes.sizes, dtype, kind, profile.name}, sizes, profile, calls, salt});
-    return plan.trials.size() - 1;
-  };
-  const std::vector<InputProfile> hostile = profiles_for(op, request.direction);
-  const auto check = [&](const Sizes& sizes, CaseKind kind, size_t first_hostile, size_t hostile_count) {
-    const Case made = make_case(op, request.direction, sizes, dtype);
-    if (kind != CaseKind::listed) plan.checked.push_back(add(made, kind, normal_profile, calls_to_pool(made), ""));
-    for (size_t i = 0; i < std::min(hostile_count, hostile.size()); ++i) {
-      plan.checked.push_back(add(made, kind, hostile[(first_hostile + i) % hostile.size()], calls_to_pool(made), ""));
-    }
-  };
-  for (const Sizes& sizes : op.cases) {
-    const Case made = make_case(op, request.direction, sizes, dtype);
-    plan.pools.emplace_back();
-    for (size_t i = 0; i < pool_size; ++i) {
-      plan.pools.back().push_back(
-          add(made, CaseKind::listed, normal_profile, calls_to_time(made), "pool " + std::to_string(i)));
-      plan.trials.back().is_timed = true;
-    }
-  }
-  // Where edge cases are many or costly, they share the profiles out.
-  const std::vector<Sizes> edges = edge_cases(op);
-  const size_t per_edge = std::max<size_t>(2, 48 / std::max<size_t>(edges.size(), 1));
-  for (size_t i = 0; i < edges.size(); ++i) {
-    const Case made = make_case(op, request.direction, edges[i], dtype);
-    const bool is_costly = made.flops > 0x1p22 || made.tensor_bytes() > (size_t{1} << 20U);
-    check(edges[i], CaseKind::edge, is_costly ? 0 : i * per_edge, is_costly ? 2 : per_edge);
-  }
-  if (request.depth == Depth::quick) return plan;
-
-  // A path that only the listed sizes take must be stable too.
-  for (const Sizes& sizes : op.cases) {
-    const bool is_costly = make_case(op, request.direction, sizes, dtype).flops > 0x1p27;
-    check(sizes, CaseKind::listed, 0, edges.empty() ? hostile.size() : is_costly ? 1 : 3);
-  }
-  const std::vector<Sizes> held_back = held_back_cases(op, seed, held_back_count + request.revealed_cases);
-  for (size_t i = 0; i < held_back.size(); ++i) {
-    if (std::ranges::count(edges, held_back[i]) == 0) check(held_back[i], CaseKind::held_back, i, i == 0 ? 0 : 1);
-  }
-  return plan;
+TrialPlan plan_trials(const Operator& op, const PlanOrder& order, Dtype dtype) {
+  return TrialPlanner(op, order, dtype).plan();
 }
 
 }  // namespace opsmith

@@ -31,8 +31,15 @@ struct TrialPlan {
   std::vector<std::vector<size_t>> pools;
 };
 
+struct PlanOrder {
+  Direction direction = Direction::forward;
+  Depth depth = Depth::full;
+  std::string seed;        ///< of the held-back cases
+  int revealed_cases = 0;  ///< how many more of those to add
+};
+
 /// The same on any machine.
-TrialPlan plan_trials(const Operator& op, const Request& request, Dtype dtype, const std::string& seed);
+TrialPlan plan_trials(const Operator& op, const PlanOrder& order, Dtype dtype);
 
 /// A case that cannot fit in memory is an InputError that says what it needs.
 void require_room(const Operator& op, const Trial& trial, Direction direction);

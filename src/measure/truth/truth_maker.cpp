@@ -7,14 +7,24 @@
 #include <numeric>
 
 #include "measure/truth/error_sums.h"
-#include "measure/truth/pytorch.h"
 #include "op/elements.h"
-#include "util/base/clock.h"
 
 namespace opsmith {
 namespace {
 
 constexpr double fp32_ulp = 0x1p-23;
+constexpr int fp32_bits = 24;
+constexpr int tf32_bits = 11;
+/// Each weakening divides a profile's scale or offset by four, so this many bring any of them down to normal.
+constexpr int most_weakenings = 8;
+
+// Honest rounding errors vary from run to run, and the fewer values there are, the more one run may understate them.
+constexpr int yardstick_runs_for_few_values = 8;
+constexpr int yardstick_runs_when_light = 4;
+
+// An output's scale stays within what fp32 can divide by.
+constexpr double smallest_scale = 1e-30;
+constexpr double largest_scale = 1e37;
 
 double finite_rms(std::span<const double> values) {
   double squares = 0;
@@ -24,8 +34,8 @@ double finite_rms(std::span<const double> values) {
 
 /// The significand's bits under precision.compute.
 int operand_bits(const PrecisionPolicy& policy) {
-  return policy.compute.empty()     ? 24
-         : policy.compute == "tf32" ? 11
+  return policy.compute.empty()     ? fp32_bits
+         : policy.compute == "tf32" ? tf32_bits
                                     : traits(parse_dtype(policy.compute)).precision_bits;
 }
 
@@ -37,13 +47,14 @@ double rounded_to_bits(double value, int bits) {
 
 class TruthMaker {
  public:
-  TruthMaker(const Operator& op, Direction direction, const Trial& trial, Random random, Oracle& oracle)
+  TruthMaker(const Operator& op, const Reference& reference, Direction direction, const Trial& trial, Random random,
+             Oracle& oracle)
       : direction_(direction),
         trial_(trial),
         layouts_(trial.tensors.tensors),
         random_(random),
         oracle_(oracle),
-        is_pytorch_(has_pytorch_reference(op)),
+        reference_(reference),
         operand_bits_(operand_bits(op.precision)),
         truth_(trial, Mapping::resizing(memory_file("").get(), Truth::file_size(trial))) {
     truth_.header() = {};
@@ -52,14 +63,10 @@ class TruthMaker {
 
   Truth make() {
     InputProfile profile = trial_.profile;
-    for (int weakenings = 0; !attempt(profile, weakenings == 8); ++weakenings) profile = profile.weakened();
-    if (is_pytorch_) {
-      // Autograd is the truth even past a detach(). A kernel's time limit must suit plain loops, not PyTorch's speed.
-      truth_.header().reference_seconds = trial_.tensors.flops * static_cast<double>(trial_.calls) / 2e9 +
-                                          std::min(truth_.header().reference_seconds, 0.5);
-    } else if (direction_ == Direction::gradient && trial_.is_light() && trial_.id.profile == normal_profile.name) {
-      check_derivative();
-    }
+    for (int weakenings = 0; !attempt(profile, weakenings == most_weakenings); ++weakenings)
+      profile = profile.weakened();
+    const bool is_taped = direction_ == Direction::gradient && reference_.derivative() == Reference::Derivative::taped;
+    if (is_taped && trial_.is_light() && trial_.id.profile == normal_profile.name) check_derivative();
     return std::move(truth_);
   }
 
@@ -70,26 +77,37 @@ class TruthMaker {
   /// False if the operator overflowed, unless this is the last attempt.
   bool attempt(const InputProfile& profile, bool is_last) {
     draw_inputs(profile);
-    const bool saved_fit = save_forward_outputs();
+    const bool saved_outputs_fit = save_forward_outputs();
     load_inputs(Arithmetic::fp64, false);
-    oracle_.evaluate(direction_, Arithmetic::fp64);
-    if (!(store_expected(profile.amplitude() > 1) && saved_fit) && !is_last) return false;
-    // Honest rounding errors vary, and the fewer values there are, the more one run may understate them.
-    const bool has_few_values = std::ranges::any_of(
-        layouts_, [&](const TensorLayout& layout) { return layout.is_written() && layout.count * trial_.calls < 256; });
-    // Autograd's noise may reach a whole row through one number, so a row is a few values too.
-    const bool has_few_draws = is_pytorch_ && direction_ == Direction::gradient && trial_.is_light();
-    const int runs = has_few_values || has_few_draws ? 8 : trial_.is_light() ? 4 : 1;
-    for (int run = 0; run < runs; ++run) {
-      if (!add_yardstick_run(run == 0 && runs > 1) && run == 0 && !is_last) return false;
-    }
+    oracle_.evaluate(direction_, Arithmetic::fp64, {}, lease_);
+    const bool results_fit = store_expected(profile.amplitude() > 1);
+    if (!(saved_outputs_fit && results_fit) && !is_last) return false;
+
+    // Of several runs, the first is on the exact inputs. A single one is disturbed, as that errs more.
+    const int runs = yardstick_runs();
+    const bool fp32_fits = add_yardstick_run(runs > 1);
+    if (!fp32_fits && !is_last) return false;
+    for (int run = 1; run < runs; ++run) add_yardstick_run(false);
     finish_row_units(runs > 1);
     return true;
+  }
+
+  int yardstick_runs() const {
+    const bool has_few_values = std::ranges::any_of(layouts_, [&](const TensorLayout& layout) {
+      return layout.is_written() && layout.count * trial_.calls < enough_values_for_a_scale;
+    });
+    if (has_few_values) return yardstick_runs_for_few_values;
+    if (!trial_.is_light()) return 1;
+    // Autograd's noise may reach a whole row through one number, so a row counts as few values too.
+    const bool is_autograd =
+        direction_ == Direction::gradient && reference_.derivative() == Reference::Derivative::autograd;
+    return is_autograd ? yardstick_runs_for_few_values : yardstick_runs_when_light;
   }
 
   void draw_inputs(const InputProfile& profile) {
     for (size_t i = 0; i < layouts_.size(); ++i) {
       if (!layouts_[i].is_read() || is_saved(i)) continue;
+      lease_.give_way();
       for (size_t call = 0; call < trial_.calls; ++call) {
         fill_input(layouts_[i], layouts_[i].tensor->is_gradient() ? normal_profile : profile, random_,
                    truth_.input(i) + call * layouts_[i].bytes());
@@ -103,15 +121,11 @@ class TruthMaker {
     for (size_t i = 0; i < layouts_.size(); ++i) {
       const TensorLayout& layout = layouts_[i];
       if (!layout.is_read() || is_saved(i) || layout.count == 0) continue;
-      if (!is_floating(layout.dtype)) {
-        std::memcpy(oracle_.elements(layout), truth_.input(i), trial_.calls * layout.bytes());
-        continue;
-      }
+      lease_.give_way();
+      oracle_.load(truth_, i);
+      if (!is_floating(layout.dtype)) continue;
       const std::span<double> values = oracle_.reals(layout);
-      floats_.resize(values.size());
-      widen(layout.dtype, truth_.input(i), floats_);
-      std::ranges::copy(floats_, values.begin());
-      if (arithmetic == Arithmetic::fp32 && operand_bits_ < 24) {
+      if (arithmetic == Arithmetic::fp32 && operand_bits_ < fp32_bits) {
         for (double& value : values) value = rounded_to_bits(value, operand_bits_);
       }
       if (!disturbed) continue;
@@ -127,7 +141,7 @@ class TruthMaker {
             layouts_, [](const TensorLayout& layout) { return layout.tensor->origin == Tensor::Origin::saved_output; }))
       return true;
     load_inputs(Arithmetic::fp64, false);
-    oracle_.evaluate(Direction::forward, Arithmetic::fp64);
+    oracle_.evaluate(Direction::forward, Arithmetic::fp64, {}, lease_);
     bool fit = true;
     for (size_t i = 0; i < layouts_.size(); ++i) {
       const TensorLayout& layout = layouts_[i];
@@ -153,6 +167,7 @@ class TruthMaker {
     for (size_t i = 0; i < layouts_.size(); ++i) {
       const TensorLayout& layout = layouts_[i];
       if (!layout.is_written() || layout.count == 0) continue;
+      lease_.give_way();
       if (!is_floating(layout.dtype)) {
         std::memcpy(truth_.expected(i), oracle_.elements(layout), trial_.calls * layout.bytes());
         continue;
@@ -162,11 +177,14 @@ class TruthMaker {
       std::ranges::transform(values, truth_.expected_reals(i).begin(), [&](double value) {
         // The dtype's own extremes are masks, and so is minus infinity.
         const bool is_mask = std::abs(value) == 2 * limit || value == -std::numeric_limits<double>::infinity();
-        if (!(std::abs(value) <= limit) && !is_mask && (std::isfinite(value) || inputs_are_strong)) fit = false;
+        const bool is_too_large = !(std::abs(value) <= limit) && !is_mask;
+        // A NaN or an infinity from mild inputs is the operator's own result, as for the logarithm of zero.
+        if (is_too_large && (std::isfinite(value) || inputs_are_strong)) fit = false;
         return static_cast<float>(value);
       });
       const double rms = finite_rms(values);
-      truth_.yardstick(i) = {.scale = std::clamp(rms > 1e-30 ? rms : input_scale(), 1e-30, 1e37)};
+      truth_.yardstick(i) = {.scale =
+                                 std::clamp(rms > smallest_scale ? rms : input_scale(), smallest_scale, largest_scale)};
       std::ranges::fill(truth_.row_units(i), 0.0F);
     }
     return fit;
@@ -175,7 +193,8 @@ class TruthMaker {
   /// Where the truth is all zeros, an error can only be measured against what went in. The terms that cancelled may
   /// have been products of the inputs, and amplified as by 1 / sqrt(eps), so this only tells zero from garbage.
   double input_scale() const {
-    double scale = 64;
+    constexpr double room_for_amplification = 64;
+    double scale = room_for_amplification;
     for (const TensorLayout& layout : layouts_) {
       if (!layout.is_written() && is_floating(layout.dtype)) scale *= std::max(1.0, finite_rms(oracle_.reals(layout)));
     }
@@ -185,12 +204,13 @@ class TruthMaker {
   /// False if fp32 arithmetic overflowed where fp64 did not.
   bool add_yardstick_run(bool is_plain) {
     load_inputs(Arithmetic::fp32, !is_plain);
-    const Stopwatch watch;
-    oracle_.evaluate(direction_, Arithmetic::fp32, is_plain ? 0 : derivative_noise_, random_.bits());
-    truth_.header().reference_seconds = watch.seconds();
+    const Oracle::Noise noise{is_plain ? 0 : derivative_noise_, random_.bits()};
+    const double seconds = oracle_.evaluate(direction_, Arithmetic::fp32, noise, lease_);
+    truth_.header().reference_seconds = reference_.seconds_in_plain_loops(trial_, seconds);
     bool fit = true;
     for (size_t i = 0; i < layouts_.size(); ++i) {
       if (!is_real_output(i)) continue;
+      lease_.give_way();
       const std::span<const double> values = oracle_.reals(layouts_[i]);
       floats_.resize(values.size());
       // Where the truth fits the dtype exactly, rounding would hide an error that tips a kernel's result over.
@@ -203,7 +223,7 @@ class TruthMaker {
       const size_t length = Truth::judged_row_length(layouts_[i]);
       size_t start = 0;
       for (float& unit : truth_.row_units(i)) {
-        unit = std::max(unit, sums.add({&floats_[start], length}, &truth_.expected_reals(i)[start]));
+        unit = std::max(unit, sums.add({&floats_[start], length}, &truth_.expected_reals(i)[start]).absolute);
         start += length;
       }
       yardstick.errors = {std::max(yardstick.errors.mean, sums.stats().mean), std::max(yardstick.errors.max, sums.max)};
@@ -223,9 +243,10 @@ class TruthMaker {
         for (const float value : std::span(row, length))
           largest = std::max(largest, std::isfinite(value) ? std::abs(value) : 0);
         // Where terms cancel, the whole row shares one rounding error, which the yardstick may have had by luck.
-        const bool cancels =
-            unit > largest * std::max(0x1p-14F, std::ldexp(4.0F, -traits(layouts_[i].dtype).precision_bits));
-        unit += 0x1p-16F * largest + 0x1p-22F * static_cast<float>(truth_.yardstick(i).scale);
+        const float four_roundings = std::ldexp(4.0F, -traits(layouts_[i].dtype).precision_bits);
+        const bool cancels = unit > largest * std::max(row_unit::share_that_means_cancelling, four_roundings);
+        unit += row_unit::share_of_row * largest +
+                row_unit::share_of_output * static_cast<float>(truth_.yardstick(i).scale);
         if (length < Truth::shortest_row || !are_known || cancels) unit = std::numeric_limits<float>::infinity();
         row += length;
       }
@@ -247,7 +268,7 @@ class TruthMaker {
         ++gradient;
       }
     }
-    oracle_.evaluate(Direction::forward, Arithmetic::fp64);
+    oracle_.evaluate(Direction::forward, Arithmetic::fp64, {}, lease_);
     double total = 0;
     for (const TensorLayout& layout : layouts_) {
       if (layout.tensor->origin != Tensor::Origin::output_gradient) continue;
@@ -264,16 +285,20 @@ class TruthMaker {
     double squares = 0;
     const double ahead = projected_output(random_, step, predicted, squares);
     const double behind = projected_output(random_, -step, predicted, squares);
-    const double error = std::abs((ahead - behind) / (2 * step) - predicted / 2) / (std::sqrt(squares / 2) + 1e-3);
+    // Both calls have added to the prediction and the norm.
+    constexpr double least_norm = 1e-3;
+    const double measured = (ahead - behind) / (2 * step);
+    const double error = std::abs(measured - predicted / 2) / (std::sqrt(squares / 2) + least_norm);
     if (std::isfinite(error)) truth_.header().derivative_error = error;
   }
 
+  Lease lease_{Lease::Use::work};
   Direction direction_;
   const Trial& trial_;
   const std::vector<TensorLayout>& layouts_;
   Random random_;
   Oracle& oracle_;
-  bool is_pytorch_;
+  const Reference& reference_;
   int operand_bits_;
   Truth truth_;
   double derivative_noise_ = 0;
@@ -282,8 +307,9 @@ class TruthMaker {
 
 }  // namespace
 
-Truth make_truth(const Operator& op, Direction direction, const Trial& trial, Random random, Oracle& oracle) {
-  return TruthMaker(op, direction, trial, random, oracle).make();
+Truth make_truth(const Operator& op, const Reference& reference, Direction direction, const Trial& trial, Random random,
+                 Oracle& oracle) {
+  return TruthMaker(op, reference, direction, trial, random, oracle).make();
 }
 
 }  // namespace opsmith

@@ -6,8 +6,6 @@
 #include <atomic>
 
 #include "measure/cache/cache.h"
-#include "measure/truth/fitness.h"
-#include "measure/truth/pytorch.h"
 #include "measure/truth/truth_maker.h"
 #include "util/base/log.h"
 #include "util/base/parallel.h"
@@ -29,26 +27,27 @@ void read_cached_truth(WantedTruth& wanted) {
   if (bytes && bytes->size() == Truth::file_size(*wanted.trial)) wanted.truth.emplace(*wanted.trial, std::move(*bytes));
 }
 
-void make_missing_truths(const Operator& op, const Request& request, std::vector<WantedTruth*> missing) {
+void make_missing_truths(const Request& request, const Reference& reference, std::vector<WantedTruth*> missing) {
+  const Operator& op = request.op;
   log::info("computing the truth of {} trials of {}; it is cached for next time", missing.size(), op.name);
-  const OraclePrograms programs(op, request.direction, request.sandbox);
+  const auto programs = reference.build(request.direction, request.sandbox, 1);
   const auto memory = [&](const WantedTruth* wanted) { return truth_memory(*wanted->trial, request.direction); };
   std::ranges::stable_sort(missing, std::greater{}, memory);
-  const auto affordable =
-      static_cast<size_t>(std::clamp(machine_memory() / 2 / (memory(missing.front()) + 1), 1.0, 16.0));
-  // Each PyTorch helper costs seconds to start, which only a machine with cores to spare wins back.
-  const size_t cores = has_pytorch_reference(op) ? (usable_cores().size() + 3) / 4 : usable_cores().size();
-  const size_t threads = std::min({cores, affordable, missing.size()});
+  constexpr double most_oracles = 16;
+  const double fitting_in_half_the_memory = machine_memory() / 2 / (memory(missing.front()) + 1);
+  const auto affordable = static_cast<size_t>(std::clamp(fitting_in_half_the_memory, 1.0, most_oracles));
+  const size_t threads = std::min({reference.oracles_for(usable_cores().size()), affordable, missing.size()});
   std::atomic<size_t> next{0};
   parallel_for(threads, threads, [&](size_t) {
-    Oracle oracle(op, programs);
+    Oracle oracle(op, *programs);
     for (size_t index = next++; index < missing.size(); index = next++) {
       WantedTruth& wanted = *missing[index];
       const CacheEntry entry("truth", wanted.key);
-      const FileLock held = entry.lock();
+      const Fd held = entry.lock();
       read_cached_truth(wanted);
       if (wanted.truth) continue;
-      wanted.truth = make_truth(op, request.direction, *wanted.trial, Random(wanted.key), oracle);
+      wanted.truth = make_truth(op, reference, request.direction, *wanted.trial, Random(wanted.key), oracle);
+      const Lease lease(Lease::Use::work);
       entry.store(text_of(wanted.truth->bytes()));
       read_cached_truth(wanted);  // the file's pages can be dropped when memory is short
     }
@@ -57,28 +56,32 @@ void make_missing_truths(const Operator& op, const Request& request, std::vector
 
 }  // namespace
 
-std::vector<std::vector<Truth>> load_truths(const Operator& op, const Request& request,
+std::vector<std::vector<Truth>> load_truths(const Request& request, const Reference& reference,
                                             const std::vector<TrialPlan>& plans) {
-  const std::string common = sha256_of_parts({truth_format, cache_secret(), OraclePrograms::identity(op),
-                                              std::to_string(static_cast<int>(request.direction))});
+  const std::string common =
+      sha256_of_parts({truth_format, cache_secret(), request.op.files.at("op.yaml"), reference.identity(),
+                       std::to_string(static_cast<int>(request.direction))});
   std::vector<WantedTruth> all;
   for (const TrialPlan& plan : plans) {
     for (const Trial& trial : plan.trials)
       all.push_back({&trial, {common, trial.id.describe(), std::to_string(trial.calls), trial.salt}});
   }
   std::vector<WantedTruth*> missing;
-  for (WantedTruth& wanted : all) {
-    read_cached_truth(wanted);
-    if (!wanted.truth) missing.push_back(&wanted);
+  {
+    Lease lease(Lease::Use::work);
+    for (WantedTruth& wanted : all) {
+      lease.give_way();
+      read_cached_truth(wanted);
+      if (!wanted.truth) missing.push_back(&wanted);
+    }
   }
-  if (!missing.empty()) make_missing_truths(op, request, missing);
+  if (!missing.empty()) make_missing_truths(request, reference, missing);
 
   std::vector<std::vector<Truth>> truths;
   auto next = all.begin();
   for (const TrialPlan& plan : plans) {
     truths.emplace_back();
     for (size_t i = 0; i < plan.trials.size(); ++i) truths.back().push_back(std::move(*next++->truth));
-    require_fit_operator(op, request.direction, truths.back());
   }
   return truths;
 }

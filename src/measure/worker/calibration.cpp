@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "measure/cache/lease.h"
 #include "measure/toolchain/toolchain.h"
 #include "mfu/profile_file.h"
 #include "util/base/hash.h"
@@ -20,9 +21,9 @@ namespace {
 /// calibrate.cpp, and the headers beside it.
 Step calibration_build(const Target& target, const DeviceAccess& access) {
   const fs::path source = target.folder / target.calibration_source;
-  const Strings command =
-      expand_command(target.calibration_build,
-                     {{"{flags}", target.flags}, {"{input}", {source.filename()}}, {"{output}", {step_output}}});
+  const Strings command = expand_command(
+      target.calibration_build,
+      {{"{flags}", target.compiler.flags}, {"{input}", {source.filename()}}, {"{output}", {step_output}}});
   Step step{access.substitute(command), {{source.filename(), read_file(source)}}};
   for (const auto& entry : fs::directory_iterator(source.parent_path())) {
     const std::string name = entry.path().filename();
@@ -32,7 +33,9 @@ Step calibration_build(const Target& target, const DeviceAccess& access) {
 }
 
 fs::path calibration_file(const Target& target, const Toolchain& toolchain, const Step& build, const Strings& cores) {
-  const std::string size = fmt::format("{} {}", sysconf(_SC_NPROCESSORS_CONF), sysconf(_SC_PHYS_PAGES) >> 18);
+  constexpr long pages_in_a_gibibyte = 1L << 18U;  // a virtual machine's memory varies a little from boot to boot
+  const std::string size =
+      fmt::format("{} {}", sysconf(_SC_NPROCESSORS_CONF), sysconf(_SC_PHYS_PAGES) / pages_in_a_gibibyte);
   const std::string key = sha256_of_parts(
       {size, toolchain.identity(), join(build.command, " "), tree_sha256(build.files), join(cores, ",")});
   return cache_dir() / "calibration" / fmt::format("{}-{}-{}.json", target.name, cores.size(), key.substr(0, 16));
@@ -63,18 +66,20 @@ bool is_worth_retaking(const mfu::Profile& hardware, const fs::path& file) {
   return hardware.disturbed && fs::file_time_type::clock::now() - fs::last_write_time(file) > pause;
 }
 
-mfu::Profile run_calibration(const Toolchain& toolchain, const Step& build, Strings cores, SandboxKind sandbox) {
+mfu::Profile run_calibration(const Toolchain& toolchain, const Step& build, Strings cores, SandboxKind sandbox,
+                             const LeasedDevice& device) {
   const StepResult built = toolchain.run(build);
   if (!built.output) throw SurroundingsError("cannot build the calibration program:\n" + tail(built.log, 2000));
   const TempDir folder(cache_scratch());
   write_executable(folder.path() / "calibrate", *built.output);
-  SandboxPolicy policy;
+  SandboxPolicy policy{.mounts = toolchain.runtime_mounts()};
   policy.add_system_programs();
   policy.mounts.push_back({folder.path(), "/calibration"});
   policy.mounts.push_back({"/sys/devices/system/cpu", "/sys/devices/system/cpu", Access::read, true});
   cores.insert(cores.begin(), "/calibration/calibrate");
   Command command{cores};
   toolchain.access().grant(command, policy);
+  const Lease alone(Lease::Use::timing, device, "calibrating");
   const RunResult run = run_command(sandboxed(command, policy, sandbox), {.timeout_seconds = 300});
   if (!run.ok()) {
     const std::string cause = run.timed_out ? "it timed out" : run.status.describe();
@@ -116,11 +121,12 @@ std::vector<int> first_cores(int count) {
   return cores;
 }
 
-mfu::Profile calibrated_profile(const Target& target, int threads, SandboxKind sandbox, bool afresh) {
+mfu::Profile calibrated_profile(const Target& target, int threads, SandboxKind sandbox, bool afresh,
+                                std::optional<int> device) {
   if (target.calibration_source.empty() || target.calibration_build.empty())
     throw InputError("the target " + target.name + " has no calibration; name a hardware profile with --hw");
   const Strings cores = cores_to_calibrate(threads);
-  const Toolchain toolchain(target.version, sandbox, device_access(target));
+  const Toolchain toolchain(target.compiler.version, sandbox, device_access(target));
   const Step build = calibration_build(target, toolchain.access());
   const fs::path file = calibration_file(target, toolchain, build, cores);
   auto known = cached_calibration(file);
@@ -132,11 +138,12 @@ mfu::Profile calibrated_profile(const Target& target, int threads, SandboxKind s
   known = cached_calibration(file);
   if (will_do()) return *known;
 
+  const LeasedDevice leased{target.device != nullptr, device};
   log::info("calibrating {} on {} {}", target.name, cores.size(), cores.size() == 1 ? "core" : "cores");
-  mfu::Profile hardware = best_of_calibrations(run_calibration(toolchain, build, cores, sandbox), known);
+  mfu::Profile hardware = best_of_calibrations(run_calibration(toolchain, build, cores, sandbox, leased), known);
   if (hardware.disturbed && !known) {
     log::info("the machine was busy; calibrating again");
-    hardware = best_of_calibrations(run_calibration(toolchain, build, cores, sandbox), hardware);
+    hardware = best_of_calibrations(run_calibration(toolchain, build, cores, sandbox, leased), hardware);
   }
   write_json(file, with_checksum(hardware));
   return hardware;

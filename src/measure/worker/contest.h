@@ -1,56 +1,43 @@
 #pragma once
 
-#include <memory>
+#include <functional>
 #include <vector>
 
-#include "measure/worker/contestant.h"
+#include "measure/worker/schedule.h"
+#include "measure/worker/side.h"
 
 namespace opsmith {
 
-/// The calls of one dtype: first the checked trials, then the timed ones, in which the sides take turns.
+/// Carries out a pass in a fresh process, and calls `between_trials` before each trial.
+void run_pass(Side& side, const Pass& pass, size_t arena, const std::function<void()>& between_trials);
+
+/// The calls of one dtype. The first side is the one under test: it alone takes the checking passes, and when it fails
+/// the contest ends. In the timed rounds all sides take turns.
 class Contest {
  public:
-  /// The sanitizer build, the baseline and the rival may be absent.
-  struct Sides {
-    std::unique_ptr<Contestant> kernel;
-    std::unique_ptr<Contestant> sanitized;
-    std::unique_ptr<Contestant> baseline;
-    std::unique_ptr<Contestant> rival;
-    std::vector<Contestant*> all() const;
-  };
+  /// Microseconds a call, by listed case and then by side.
+  using Samples = std::vector<std::vector<std::vector<double>>>;
 
-  /// `arenas` is filled later, to arenas_needed().
-  Contest(const TrialPlan& plan, Depth depth, Sides sides, std::vector<Arena>& arenas);
-
-  const Sides& sides() const { return sides_; }
-  /// One for each timed side. The sanitizer build runs in the last, which on a host is never the kernel's.
-  size_t arenas_needed() const;
+  Contest(const TrialPlan& plan, std::vector<Pass> passes, RoundPolicy rounds, std::vector<Side*> sides);
 
   /// Starts the processes that the two steps below will need.
-  void start_processes();
-  void run_checked_trials(const std::vector<Truth>& truths);
-  /// Call it with the lane held alone.
-  std::vector<TimingEvidence> run_timed_trials(const std::vector<Truth>& truths);
+  void start_processes() const;
+
+  /// `after_first_pass` is for what should run beside the others.
+  void check(const std::function<void()>& between_trials, const std::function<void()>& after_first_pass);
+
+  /// `seconds` reads a clock that started with this call. Empty if the first side failed.
+  Samples time(const std::function<double()>& seconds);
 
  private:
-  struct TimedSide {
-    Contestant* contestant;
-    std::vector<double> TimingEvidence::* samples;
-  };
-  std::vector<TimedSide> timed_sides() const;
-  Arena& arena_for(size_t side, int round) const;
-  bool is_emulated() const;
-  bool sanitizes_beside() const;
-  int planned_rounds() const;
-  void run_checked_pass(const std::vector<Truth>& truths, bool is_second);
-  void run_sanitizers(const std::vector<Truth>& truths);
-  void run_sanitizer_pass(const std::vector<Truth>& truths);
-  void run_round(int round, const std::vector<Truth>& truths, std::vector<TimingEvidence>& timings);
+  void run_round(size_t round, Samples& samples);
 
   const TrialPlan& plan_;
-  Depth depth_;
-  Sides sides_;
-  std::vector<Arena>& arenas_;
+  std::vector<Pass> passes_;
+  RoundPolicy rounds_;
+  std::vector<Side*> sides_;
+  /// By listed case and then by side. Samples pair up by position, so a side that has left a case stays out.
+  std::vector<std::vector<bool>> has_left_;
 };
 
 }  // namespace opsmith

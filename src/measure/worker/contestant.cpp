@@ -1,8 +1,10 @@
 #include "measure/worker/contestant.h"
 
-#include "gates/precision_rule.h"
-#include "measure/session/device_runner.h"
-#include "measure/session/syscall_filter.h"
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
 #include "util/base/hash.h"
 
 namespace opsmith {
@@ -11,115 +13,101 @@ namespace {
 /// NaN in every floating dtype, then a huge number. A kernel that depends on either differs between processes.
 constexpr std::array<uint8_t, 2> poisons{0xFF, 0x7B};
 
+std::string why_unusable(const BuildEvidence& build, const std::optional<Fault>& fault) {
+  if (build.outcome == BuildEvidence::Outcome::no_sources) return "it has no file that its target compiles";
+  if (build.outcome != BuildEvidence::Outcome::built) return "it does not compile:\n" + head(build.log, 2000);
+  if (!build.exports_kernel) return "it does not define extern \"C\" void kernel(const op::Args&)";
+  if (fault) return fmt::format("at {}, {}", fault->trial ? fault->trial->describe() : "loading", fault->detail);
+  return "";
+}
+
 }  // namespace
 
-Contestant::Contestant(const Builder& builder, BuildOrder order, RunnerSetup setup)
-    : builder_(builder), order_(std::move(order)), setup_(std::move(setup)) {
-  setup_.folder = folder_.path();
-  setup_.sanitized = order_.sanitized;
-  setup_.environment = builder.target().environment;
-  setup_.launcher = builder.target().launcher;
-  setup_.device = builder.target().device;
-  if (!setup_.device) return;
-  setup_.access = builder.toolchain().access();
-  filter_ = make_syscall_filter(setup_.device->system_calls);
-  setup_.filter_fd = filter_.get();
+Contestant::Contestant(const KernelProgram& program, const Venue& venue, Tool tool)
+    : program_(program), venue_(venue), setup_(program.setup(venue.cores, venue.sandbox)) {
+  setup_.tool = std::move(tool);
 }
 
-void Contestant::use_tool(const Strings& tool, const fs::path& reports) {
-  end_processes();
-  setup_.tool = locate_tool(tool, reports);
-  setup_.reports = reports;
-  // A tool talks to its part inside the runner by sockets and files. None of these calls is timed.
-  filter_ = memory_file("");
-  setup_.filter_fd = filter_.get();
+void Contestant::start_spare(size_t arena) {
+  spares_.push_back({arena, start_session(setup_, venue_.arenas.at(arena))});
 }
 
-void Contestant::probe_device(Arena& arena) {
-  prepare_runner();
-  RunnerProcess(setup_, arena).open_device();
+void Contestant::get_ready_for_timing() {
+  for (const Started& spare : spares_) spare.session->await_start();
 }
 
-void Contestant::finish_process() {
-  try {
-    if (is_running()) process_->finish();
-  } catch (const KernelFault& thrown) {
-    fault_ = thrown.fault;
-    fault_->trial.reset();
-  }
-  process_.reset();
-}
-
-void Contestant::build() {
-  binary_ = builder_.build(order_);
-  write_file(folder_.path() / "kernel.so", binary_.library);
-}
-
-void Contestant::prepare_runner() {
-  const RunnerProgram runner = builder_.runner(order_.sanitized);
-  write_executable(folder_.path() / "runner", runner.executable);
-  setup_.libraries = runner.libraries;
-}
-
-void Contestant::start_spare(Arena& arena) { spares_.push_back(std::make_unique<RunnerProcess>(setup_, arena)); }
-
-void Contestant::await_spares() {
-  for (const auto& spare : spares_) spare->await_start();
-}
-
-void Contestant::next_process(Arena& arena) {
-  process_.reset();
+void Contestant::next_process(size_t arena) {
+  current_ = {};
   if (!is_running()) return;
-  if (spares_.empty()) start_spare(arena);
-  process_ = std::move(spares_.front());
-  spares_.pop_front();
-  process_->await_start();
+  if (std::ranges::count(spares_, arena, &Started::arena) == 0) start_spare(arena);
+  const auto spare = std::ranges::find(spares_, arena, &Started::arena);
+  current_ = std::move(*spare);
+  spares_.erase(spare);
+  current_.session->await_start();
   ++processes_used_;
 }
 
 void Contestant::end_processes() {
-  process_.reset();
+  current_ = {};
   spares_.clear();
 }
 
-std::optional<double> Contestant::run(const Truth& truth, bool against_front) {
-  if (!is_running()) return std::nullopt;
-  const protocol::Arrangement arrangement =
-      arrange_trial(truth.trial(), against_front, poisons.at((processes_used_ - 1) % poisons.size()));
+void Contestant::finish_process() {
   try {
-    const double seconds = process_->call(truth, arrangement);
-    seconds_in_kernel_ += seconds;
-    check(truth, arrangement);
-    return seconds;
+    if (is_running()) current_.session->finish();
+  } catch (const KernelFault& thrown) {
+    fault_ = thrown.fault;
+    fault_->trial.reset();  // a report at the end may be about any of them
+  }
+  end_processes();
+}
+
+std::optional<double> Contestant::run(size_t trial, bool against_front) {
+  if (!is_running()) return std::nullopt;
+  const uint8_t poison = poisons.at((processes_used_ - 1) % poisons.size());
+  const protocol::Arrangement arrangement = arrange_trial(venue_.plan.trials[trial], against_front, poison);
+  try {
+    const CallFacts facts = current_.session->run(venue_.truths[trial], arrangement);
+    seconds_in_kernel_ += facts.seconds;
+    record(trial, arrangement, facts);
+    return facts.seconds;
   } catch (const KernelFault& thrown) {
     fault_ = thrown.fault;
     return std::nullopt;
   }
 }
 
-void Contestant::check(const Truth& truth, const protocol::Arrangement& arrangement) {
-  const Trial& trial = truth.trial();
-  const auto [place, is_first] = record_of_.emplace(&truth, records_.size());
-  if (is_first) records_.push_back({{.id = trial.id}, {}});
+void Contestant::record(size_t trial, const protocol::Arrangement& arrangement, const CallFacts& facts) {
+  const Truth& truth = venue_.truths[trial];
+  const Arena& arena = venue_.arenas[current_.arena];
+  const auto [place, is_first] = record_of_.emplace(trial, records_.size());
+  if (is_first) records_.push_back({{.id = truth.trial().id}, {}});
   Record& record = records_[place->second];
-  ++record.evidence.runs;
-  if (setup_.device) {
-    device_name_ = process_->device_name();
-    record.evidence.launches = std::min(record.evidence.launches.value_or(INT64_MAX), process_->launches());
-  }
+  TrialEvidence& evidence = record.evidence;
+  ++evidence.runs;
+  device_name_ = facts.device;
+  if (facts.launches) evidence.launches = std::min(evidence.launches.value_or(INT64_MAX), *facts.launches);
+
   // The same bytes as before need no second comparison. The kernel cannot know the seed, so it cannot aim at a digest.
   static const uint64_t seed = Random({random_token()}).bits();
-  if (!record.digests.insert(process_->arena().digest_outputs(arrangement, seed)).second) return;
-  record.evidence.distinct_results = static_cast<int>(record.digests.size());
-  // Of several results, the first wrong one is the evidence.
-  if (!opsmith::is_precise(record.evidence)) return;
-  record.evidence.outputs.clear();
-  for (size_t i = 0; i < trial.tensors.tensors.size(); ++i) {
-    const TensorLayout& layout = trial.tensors.tensors[i];
-    if (layout.is_written() && layout.present)
-      record.evidence.outputs.push_back(compare_output(truth, i, process_->arena().output(arrangement, trial, i)));
+  if (!record.digests.insert(arena.digest_outputs(arrangement, seed)).second) return;
+  evidence.distinct_results = static_cast<int>(record.digests.size());
+
+  // Once a result is far off, another would only blur what is wrong with it.
+  if (std::ranges::any_of(evidence.outputs, &OutputEvidence::is_far_off)) return;
+
+  const std::vector<TensorLayout>& layouts = truth.trial().tensors.tensors;
+  for (size_t tensor = 0, output = 0; tensor < layouts.size(); ++tensor) {
+    if (!layouts[tensor].is_written() || !layouts[tensor].present) continue;
+    const OutputEvidence seen = compare_output(truth, tensor, arena.output(arrangement, truth.trial(), tensor));
+    is_far_off_ = is_far_off_ || seen.is_far_off();
+    if (is_first) {
+      evidence.outputs.push_back(seen);
+    } else {
+      evidence.outputs[output] = worst_of(evidence.outputs[output], seen);
+    }
+    ++output;
   }
-  precise_ = precise_ && opsmith::is_precise(record.evidence);
 }
 
 std::vector<TrialEvidence> Contestant::trials() const {
@@ -127,6 +115,18 @@ std::vector<TrialEvidence> Contestant::trials() const {
   all.reserve(records_.size());
   for (const Record& record : records_) all.push_back(record.evidence);
   return all;
+}
+
+WitnessEvidence Contestant::witness() const {
+  std::vector<TrialEvidence> results = trials();
+  std::erase_if(results, [](const TrialEvidence& trial) { return trial.id.profile != normal_profile.name; });
+  for (TrialEvidence& trial : results) {
+    for (OutputEvidence& output : trial.outputs) {
+      output.worst.clear();
+      output.worst_in_rows.reset();
+    }
+  }
+  return {static_cast<int>(records_.size()), why_unusable(program_.binary().evidence, fault_), std::move(results)};
 }
 
 }  // namespace opsmith

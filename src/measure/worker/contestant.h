@@ -1,78 +1,64 @@
 #pragma once
 
-#include <deque>
+#include <list>
 #include <map>
 #include <memory>
 #include <set>
 
-#include "measure/session/runner_process.h"
+#include "measure/worker/kernel_program.h"
+#include "measure/worker/side.h"
+#include "measure/worker/venue.h"
 
 namespace opsmith {
 
-/// One build of one kernel for one dtype, with its processes and what they have shown. The kernel, its
-/// sanitizer build, the baseline and the rival are all this, so all are called, checked and timed alike.
-class Contestant {
+/// A kernel's processes, and what they have shown. The kernel, its sanitizer build, a compiled baseline and the rival
+/// are all this, so all are called, checked and timed alike.
+class Contestant : public Side {
  public:
-  Contestant(const Builder& builder, BuildOrder order, RunnerSetup setup);
+  /// The program's runner must be prepared. Its build may still be under way, until the first `next_process`.
+  Contestant(const KernelProgram& program, const Venue& venue, Tool tool = {});
 
-  /// Either may run beside the other.
-  void build();
-  void prepare_runner();
+  bool is_running() const override { return program_.binary().is_loadable() && !fault_; }
+  bool is_far_off() const override { return is_far_off_; }
+  void start_spare(size_t arena) override;
+  void get_ready_for_timing() override;
+  void next_process(size_t arena) override;
+  void end_processes() override;
+  std::optional<double> run(size_t trial, bool against_front) override;
+  WitnessEvidence witness() const override;
+  double seconds_spent() const override { return seconds_in_kernel_; }
 
-  const Builder& builder() const { return builder_; }
-  const Binary& binary() const { return binary_; }
-  bool is_sanitized() const { return order_.sanitized; }
-  /// Whether it was built, and no call has gone wrong.
-  bool is_running() const { return binary_.is_loadable() && !fault_; }
-  const std::optional<Fault>& fault() const { return fault_; }
-
-  /// Starts a process ahead of its use, so that its sandbox is set up while the compiler works.
-  void start_spare(Arena& arena);
-  void await_spares();
-  /// Ends the current process, and goes on in a spare one or else a new one.
-  void next_process(Arena& arena);
-  void end_processes();
-
-  /// From now on `tool` starts each process, and may write to `reports`.
-  void use_tool(const Strings& tool, const fs::path& reports = {});
   /// Lets the current process end by itself, so that its tool reports.
   void finish_process();
-  /// Throws if the device cannot be used. It needs no kernel.
-  void probe_device(Arena& arena);
-  /// Null on a host.
-  const Device* device() const { return setup_.device.get(); }
+
+  const std::optional<Fault>& fault() const { return fault_; }
   const std::optional<std::string>& device_name() const { return device_name_; }
-
-  /// Calls the kernel on one trial and compares its outputs. Returns the seconds of the batch, or nothing after a
-  /// fault. No process may be given the same trial twice.
-  std::optional<double> run(const Truth& truth, bool against_front);
-
   /// In the order in which they were first run.
   std::vector<TrialEvidence> trials() const;
-  bool is_precise() const { return precise_; }
-  double seconds_in_kernel() const { return seconds_in_kernel_; }
 
  private:
+  struct Started {
+    size_t arena = 0;
+    std::unique_ptr<Session> session;
+  };
   struct Record {
     TrialEvidence evidence;
-    std::set<uint64_t> digests;
+    std::set<uint64_t> digests;  ///< of its distinct results
   };
-  void check(const Truth& truth, const protocol::Arrangement& arrangement);
 
-  const Builder& builder_;
-  BuildOrder order_;
-  TempDir folder_{cache_scratch()};
-  RunnerSetup setup_;
-  Binary binary_;
-  std::deque<std::unique_ptr<RunnerProcess>> spares_;
-  std::unique_ptr<RunnerProcess> process_;
+  void record(size_t trial, const protocol::Arrangement& arrangement, const CallFacts& facts);
+
+  const KernelProgram& program_;
+  Venue venue_;
+  SessionSetup setup_;
+  std::list<Started> spares_;
+  Started current_;
   size_t processes_used_ = 0;
   std::optional<Fault> fault_;
   std::vector<Record> records_;
-  std::map<const Truth*, size_t> record_of_;
-  Fd filter_;
+  std::map<size_t, size_t> record_of_;  ///< by trial
   std::optional<std::string> device_name_;
-  bool precise_ = true;
+  bool is_far_off_ = false;
   double seconds_in_kernel_ = 0;
 };
 

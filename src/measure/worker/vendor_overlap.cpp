@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "measure/cache/lease.h"
 #include "plugin/device.h"
 #include "util/source/token_runs.h"
 
@@ -13,6 +14,7 @@ namespace {
 constexpr size_t run_length = 50;
 /// A shorter file is all idiom.
 constexpr size_t fewest_tokens = 200;
+constexpr size_t longest_boilerplate = 4 * fewest_tokens;
 
 std::vector<uint64_t> runs_in(const std::string& source) { return token_runs(cpp_tokens(source), run_length); }
 
@@ -43,7 +45,9 @@ std::optional<VendorOverlap> measure_vendor_overlap(const Builder& builder, cons
   if (!device || device->vendor_sources.empty()) return std::nullopt;
   const Strings files = vendor_files_for(builder.toolchain().access().find(device->vendor_sources), op);
   std::unordered_map<uint64_t, const std::string*> vendor_file_of;
+  Lease lease(Lease::Use::work);
   for (const std::string& file : files) {
+    lease.give_way();
     for (const uint64_t run : runs_in(read_file(file))) vendor_file_of.emplace(run, &file);
   }
   for (const auto& [name, text] : op.source ? op.source_files() : FileTree{}) {
@@ -51,10 +55,9 @@ std::optional<VendorOverlap> measure_vendor_overlap(const Builder& builder, cons
   }
   VendorOverlap most{.vendor_files = static_cast<int>(files.size())};
   for (const auto& [name, text] : kernel) {
-    // Registering an operator takes the same words from everyone, so short host files are left out.
-    const auto is_it = [&](const auto& host) { return replace_all(host.first, "{op}", op.name) == name; };
-    const std::vector<uint64_t> runs = runs_in(text);
-    if (std::ranges::any_of(device->host_files, is_it) && runs.size() < 4 * fewest_tokens) continue;
+    const auto is_it = [&](const std::string& file) { return replace_all(file, "{op}", op.name) == name; };
+    const std::vector<uint64_t> runs = token_runs(builder.target().language_of(name).tokens(text), run_length);
+    if (std::ranges::any_of(device->boilerplate, is_it) && runs.size() < longest_boilerplate) continue;
     std::map<std::string, size_t> hits;
     std::vector<size_t> starts;
     for (size_t start = 0; runs.size() + run_length > fewest_tokens && start < runs.size(); ++start) {

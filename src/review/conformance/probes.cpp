@@ -77,7 +77,7 @@ void probe_gates(const std::string& mode, const GateRegistry& registry, Snapshot
       snapshot.add(Section::thresholds, key + "/" + threshold.name, fmt::format("{}{}", bound, threshold.value));
     }
   }
-  for (const std::string& pattern : target.allowed_symbols)
+  for (const std::string& pattern : target.own_language().allowed_symbols)
     snapshot.add(Section::symbols, target.name + "/" + pattern, "allowed");
 }
 
@@ -89,7 +89,7 @@ void probe_scan(SnapshotWriter& snapshot) {
 
 void probe_cases(const std::string& mode, const Operator& op, Direction direction, SnapshotWriter& snapshot) {
   for (const Dtype dtype : op.dtypes) {
-    for (const Trial& trial : plan_trials(op, {.direction = direction}, dtype, "conformance").trials) {
+    for (const Trial& trial : plan_trials(op, {.direction = direction, .seed = "conformance"}, dtype).trials) {
       const auto kind = enum_name(trial.id.kind);
       snapshot.add(Section::cases, fmt::format("{}/{}/{} {}", mode, op.name, kind, trial.id.describe()), "planned");
     }

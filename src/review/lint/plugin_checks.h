@@ -7,7 +7,8 @@
 
 namespace opsmith::review {
 
-inline constexpr std::array plugin_kinds{PluginKind::mode, PluginKind::target, PluginKind::backend};
+inline constexpr std::array plugin_kinds{PluginKind::mode, PluginKind::target, PluginKind::backend,
+                                         PluginKind::language};
 
 /// The kind of a plugin that lies in modes/, targets/ or backends/.
 std::optional<PluginKind> kind_by_folder(const fs::path& folder);

@@ -16,9 +16,10 @@ namespace {
 constexpr auto folder_order = std::to_array<std::string_view>({
     // clang-format off
     "util/base", "util/fs", "util/data", "util/proc", "util/source", "util",
-    "op", "mfu", "evidence", "workflow", "plugin", "gates",
-    "measure/cache", "measure/toolchain", "measure/truth", "measure/session", "measure/worker", "measure/lane",
-    "measure",
+    "op", "mfu", "evidence", "workflow", "plugin",
+    "measure/cache", "measure/toolchain", "measure/truth", "measure/session", "measure/worker",
+    "gates",  // after the worker, which records facts and may ask no gate
+    "measure/lane", "measure",
     "knowledge",
     "agent/support", "agent/brief", "agent/program", "agent/config", "agent/turn", "agent",
     "engine/workspace", "engine/deliver", "engine/git", "engine/steps", "engine",

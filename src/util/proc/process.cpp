@@ -15,8 +15,8 @@
 #include <csignal>
 #include <cstring>
 
-#include "util/base/clock.h"
 #include "util/base/interrupt.h"
+#include "util/base/time_limit.h"
 #include "util/fs/paths.h"
 #include "util/fs/warden.h"
 
@@ -172,13 +172,15 @@ RunResult run_command(Command command, const RunOptions& options) {
     if (got > 0) text.append(chunk.data(), std::min(static_cast<size_t>(got), options.max_output - text.size()));
     return true;
   };
-  for (const Stopwatch ran; !result.timed_out;) {
-    wait_for_fds(fds, options.timeout_seconds - ran.seconds());
+  const double slice_seconds = options.while_running ? 0.02 : 0.25;
+  for (TimeLimit limit(options.timeout_seconds); !result.timed_out;) {
+    if (options.while_running) options.while_running(process);
+    limit.wait(fds, std::min(slice_seconds, options.timeout_seconds));
     const bool read_out = drain(fds[0], result.out);
     const bool read_err = drain(fds[1], result.err);
     // Stop when the child exits, and not when the pipes close: a grandchild may hold them open.
     if (fds[2].revents != 0 && !read_out && !read_err) break;
-    result.timed_out = ran.seconds() >= options.timeout_seconds;
+    result.timed_out = limit.is_over();
   }
   result.status = process.kill();
   return result;

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -65,6 +66,8 @@ struct RunOptions {
   std::string input;
   double timeout_seconds = 600;
   size_t max_output = size_t{16} << 20U;  ///< of each stream; the rest is dropped
+  /// Called many times a second while the command runs. The time that it takes does not count against the time-out.
+  std::function<void(const Process&)> while_running;
 };
 
 struct RunResult {

@@ -10,6 +10,6 @@ here=$(dirname "$0")
   printf '#line 1 "%s"\n' "$(printf %s "$source" | tr -c 'A-Za-z0-9_./-' _)"
   cat "$source"
 } >"$object.cl"
-g++ "$@" -O0 "$here/compile.cpp" -lOpenCL -o "$object.compile"
+${CXX:-g++} "$@" -O0 "$here/compile.cpp" -lOpenCL -o "$object.compile"
 POCL_CACHE_DIR=$object.cache "$object.compile" "$object.cl" >"$object.cpp"
-g++ "$@" -iquote "$here" -iquote . -c "$object.cpp" -o "$object"
+${CXX:-g++} "$@" -iquote "$here" -iquote . -c "$object.cpp" -o "$object"

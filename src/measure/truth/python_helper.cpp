@@ -1,4 +1,4 @@
-#include "measure/truth/pytorch.h"
+#include "measure/truth/python_helper.h"
 
 #include <fmt/core.h>
 #include <sys/resource.h>

@@ -1,13 +1,11 @@
 #pragma once
 
-// PyTorch is optional, and only ever runs in a helper process: the package opsmith_torch beside this file.
+// PyTorch is optional, and only ever runs in a helper process: the package python/opsmith_torch.
 
 #include "op/operator.h"
 #include "util/proc/sandbox.h"
 
 namespace opsmith {
-
-inline bool has_pytorch_reference(const Operator& op) { return op.reference.ends_with(".py"); }
 
 /// OPSMITH_PYTHON, else python3.
 std::string python_name();

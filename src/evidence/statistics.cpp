@@ -1,4 +1,4 @@
-#include "gates/statistics.h"
+#include "evidence/statistics.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,0 +1,153 @@
+// A kernel that computes on a device. Its runner copies the arena to the device before a call, and back after it.
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+
+#include "measure/session/runner_process.h"
+#include "measure/session/syscall_filter.h"
+#include "plugin/device.h"
+#include "util/fs/paths.h"
+
+namespace opsmith {
+namespace {
+
+/// For a driver to start, or for a tool to do its own work.
+constexpr double driver_seconds = 120;
+/// A driver prepares a kernel when it is first launched.
+constexpr double first_launch_seconds = 10;
+
+/// With its program's full path. A missing one is a SurroundingsError.
+Strings tool_words(const Tool& tool) {
+  Strings words = tool.command;
+  if (words.empty()) return words;
+  const auto program = find_program(words.front());
+  if (!program) throw SurroundingsError(words.front() + " is not in PATH");
+  words.front() = *program;
+  for (std::string& word : words) word = replace_all(word, "{output}", tool.reports.native());
+  return words;
+}
+
+/// The lines in which a sanitizer names a fault.
+std::string tool_report(const Device& device, const std::string& printed) {
+  Strings lines = split(printed, '\n');
+  std::erase_if(lines, [&](const std::string& line) { return !matches_any(device.report_lines, line); });
+  return head(replace_all(join(lines, "\n"), std::string(step_folder) + "/", ""), 1500);
+}
+
+RunnerLaunch device_launch(const SessionSetup& setup, const Arena& arena) {
+  RunnerLaunch launch = plain_launch(setup);
+  Command& command = launch.command;
+  const Strings tool = tool_words(setup.tool);
+  command.argv.insert(command.argv.begin(), tool.begin(), tool.end());
+  command.environment["PATH"] = "/usr/bin:/bin";
+  if (setup.sanitized) command.environment["OPSMITH_EXACT_ALLOCATIONS"] = "1";
+  if (tool.empty()) {
+    // Drivers reserve far more addresses than they use, so the limit is on what is written.
+    constexpr int64_t driver_memory = int64_t{12} << 30U;
+    constexpr int64_t copies_of_the_tensors = 4;
+    command.limits[RLIMIT_DATA] = driver_memory + copies_of_the_tensors * static_cast<int64_t>(arena.size());
+  }
+  const Toolchain& toolchain = setup.builder->toolchain();
+  launch.policy.add_system_programs();
+  std::ranges::copy(toolchain.runtime_mounts(), std::back_inserter(launch.policy.mounts));
+  if (!setup.tool.reports.empty())
+    launch.policy.mounts.push_back({setup.tool.reports, setup.tool.reports, Access::write});
+  toolchain.access().grant(command, launch.policy);
+  // A toolkit outside /usr has its runtime beside its compiler, where the loader would not look.
+  for (const Mount& mount : toolchain.runtime_mounts()) {
+    if (!matches_any({"lib?(64)"}, mount.host.filename())) continue;
+    std::string& folders = command.environment["LD_LIBRARY_PATH"];
+    folders += (folders.empty() ? "" : ":") + mount.host.string();
+  }
+  launch.find_report = [device = setup.builder->target().device](const std::string& printed) {
+    return tool_report(*device, printed);
+  };
+  return launch;
+}
+
+/// The name that the runner printed when it opened the device.
+std::string announced_device(const std::string& printed) {
+  constexpr std::string_view mark = "device: ";
+  std::string name;
+  for (const std::string& line : split(printed, '\n')) {
+    if (line.starts_with(mark)) name = printable(line.substr(mark.size()));
+  }
+  return name;
+}
+
+/// A card other than the profile's would get a wrong ceiling, so it is an InputError.
+void require_expected_device(const Device& device, const std::string& name) {
+  if (device.models.empty()) return;
+  const Strings& expected = device.models.front().names;
+  // A tool may hold back what the runner prints. The kernel has run without one by then.
+  if (expected.empty() || name.empty() || matches_any(expected, name)) return;
+  throw InputError(
+      fmt::format("the device is '{}', but the hardware profile is for {}. Name its own with --hw; `opsmith mfu "
+                  "calibrate --target TARGET --out FILE` measures one.",
+                  name, join(expected, " or ")));
+}
+
+class DeviceSession : public Session {
+ public:
+  DeviceSession(const SessionSetup& setup, Arena& arena, RunnerLaunch launch)
+      : setup_(setup), arena_(arena), runner_(setup, arena, std::move(launch)) {}
+
+  void await_start() override { runner_.await_start(); }
+
+  void open() override {
+    runner_.await_start();
+    try {
+      runner_.exchange(protocol::Verb::open, driver_seconds);
+    } catch (const KernelFault& thrown) {
+      throw SurroundingsError("the device cannot be used: " + thrown.fault.detail);
+    }
+    device_name_ = announced_device(runner_.take_printed());
+    require_expected_device(*setup_.builder->target().device, device_name_);
+  }
+
+  CallFacts run(const Truth& truth, const protocol::Arrangement& arrangement) override {
+    double limit = call_time_limit(truth, setup_) + (setup_.tool.command.empty() ? 0 : driver_seconds);
+    if (!std::exchange(is_loaded_, true)) {
+      open();
+      runner_.measure_handshake();
+      runner_.exchange(protocol::Verb::load, driver_seconds);
+      limit += first_launch_seconds;
+    }
+    runner_.arrange(truth.trial(), arrangement, limit);
+    runner_.freezer().pin(setup_.cores);
+    arena_.fill(arrangement, truth);
+    runner_.exchange(protocol::Verb::upload, driver_seconds);
+    const double seconds = runner_.call(limit);
+    const auto launches = static_cast<int64_t>(runner_.reply().number);
+    runner_.exchange(protocol::Verb::download, driver_seconds);
+    runner_.require_no_report();
+    runner_.require_intact_bands();
+    return {seconds, launches, device_name_};
+  }
+
+  void finish() override {
+    if (setup_.tool.command.empty()) return;
+    runner_.await_exit(driver_seconds);
+    runner_.require_no_report();
+  }
+
+ private:
+  const SessionSetup& setup_;
+  Arena& arena_;
+  RunnerProcess runner_;
+  bool is_loaded_ = false;
+  std::string device_name_;
+};
+
+}  // namespace
+
+std::unique_ptr<Session> start_device_session(const SessionSetup& setup, Arena& arena) {
+  // A tool talks to its part inside the runner by sockets and files, so there is no filter. Its calls are not timed.
+  const Fd filter =
+      setup.tool.command.empty() ? make_syscall_filter(setup.builder->target().device->system_calls) : memory_file("");
+  RunnerLaunch launch = device_launch(setup, arena);
+  launch.filter_fd = filter.get();
+  return std::make_unique<DeviceSession>(setup, arena, std::move(launch));
+}
+
+}  // namespace opsmith

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "measure/session/runner_process.h"
+
+namespace opsmith {
+
+/// The runner alone in a sandbox with its libraries, and with a limit on its memory.
+RunnerLaunch host_launch(const SessionSetup& setup, const Arena& arena);
+
+/// A kernel that computes on this machine's processor, straight from the arena.
+class HostSession : public Session {
+ public:
+  /// `slowdown` is how many times longer than on the processor itself a call may take.
+  HostSession(const SessionSetup& setup, Arena& arena, RunnerLaunch launch, double slowdown = 1);
+
+  void await_start() override { runner_.await_start(); }
+  void open() override;
+  CallFacts run(const Truth& truth, const protocol::Arrangement& arrangement) override;
+  void finish() override {}
+
+ private:
+  std::vector<int> cores_for(const Trial& trial) const;
+
+  const SessionSetup& setup_;
+  Arena& arena_;
+  RunnerProcess runner_;
+  double slowdown_;
+  bool is_loaded_ = false;
+  /// The last trial, if the process had never started a thread by its end.
+  std::optional<TrialId> threadless_trial_;
+};
+
+}  // namespace opsmith

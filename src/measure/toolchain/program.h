@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "util/proc/sandbox.h"
+
+namespace opsmith {
+
+/// In a command, the C++ compiler for this machine: CXX, or else g++.
+inline constexpr const char* host_compiler = "{cxx}";
+
+/// A compiler or other build tool, found once, so that the one that is recorded is the one that runs.
+struct Program {
+  /// Its absolute path, and then any arguments that CXX gave it.
+  Strings words;
+  /// What a sandbox must show beside /usr for it to run.
+  std::vector<Mount> mounts;
+  /// Changes when the program's file does.
+  std::string stamp;
+  /// A script starts some other program, which may change while the script does not.
+  bool is_script = false;
+};
+
+/// `name` is a program in PATH, a path, or host_compiler. A cache such as ccache is passed over: it would want a home
+/// folder, and builds are cached here anyway. A missing program is a SurroundingsError.
+Program locate_program(const std::string& name);
+
+}  // namespace opsmith

@@ -1,0 +1,84 @@
+#include "measure/worker/baseline.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "measure/truth/python_helper.h"
+#include "plugin/device.h"
+#include "util/data/json.h"
+
+namespace opsmith {
+namespace {
+
+BaselineKind kind_for(const Request& request, const Reference& reference, const Target& target) {
+  if (request.task == Task::measure_source) return BaselineKind::source;
+  if (request.baseline) return BaselineKind::kernel;
+  const BaselineKind stated = request.op.baseline;
+  // Its own program runs on the real processor, and has a gradient too.
+  if (stated == BaselineKind::reference && !reference.as_kernel(request.op.dtypes.front()))
+    return target.emulated ? BaselineKind::none : stated;
+  const bool is_left_out = stated == BaselineKind::source && request.source_runs_apart;
+  return request.direction == Direction::gradient || is_left_out ? BaselineKind::none : stated;
+}
+
+/// A device's first stage is the one for its device code.
+bool has_device_code(const FileTree& files, const Target& target) {
+  const Strings& device_sources = target.own_language().stages.front().sources;
+  return target.languages_of(files).size() > 1 ||
+         std::ranges::any_of(files, [&](const auto& file) { return matches_any(device_sources, file.first); });
+}
+
+}  // namespace
+
+Baseline::Baseline(const Request& request, const Reference& reference, const Builder& builder)
+    : request_(request),
+      reference_(reference),
+      kernels_builder_(builder),
+      kind_(kind_for(request, reference, builder.target())) {
+  const Operator& op = request.op;
+  const Target& target = builder.target();
+  const std::optional<FileTree> sources = files(op.dtypes.front());
+  std::string own_target;
+  if (kind_ == BaselineKind::source) {
+    own_target = op.source->target;
+  } else if (sources && target.device && !has_device_code(*sources, target)) {
+    own_target = target.device->host;
+  }
+  if (!own_target.empty() && own_target != target.name)
+    other_builder_.emplace(load_target_for(own_target, op.source ? op.source->hw : ""), op, request.sandbox);
+}
+
+std::optional<FileTree> Baseline::files(Dtype dtype) const {
+  switch (kind_) {
+    case BaselineKind::source: return request_.op.source_files();
+    case BaselineKind::kernel: return request_.baseline.value_or(request_.op.starting_kernel());
+    case BaselineKind::reference: return reference_.as_kernel(dtype);
+    case BaselineKind::none: break;
+  }
+  return std::nullopt;
+}
+
+CacheEntry Baseline::memory(const std::vector<int>& cores) const {
+  const Operator& op = request_.op;
+  return {"baseline-times",
+          {op.files.at("op.yaml"), reference_.identity(), tree_sha256(files(op.dtypes.front()).value_or(FileTree{})),
+           builder().target().name, join(builder().target().compiler.flags, " "), builder().toolchain().identity(),
+           python_name(), Json(request_.direction), std::to_string(request_.device.value_or(0)),
+           fmt::format("{}", fmt::join(cores, ",")), boot_id()}};
+}
+
+void Baseline::remember(const std::vector<int>& cores, const std::vector<TimingEvidence>& timings) const {
+  Json samples = Json::array();
+  for (const TimingEvidence& timing : timings) samples.push_back(timing.baseline_us);
+  memory(cores).store(dump_json(samples));
+}
+
+std::optional<std::vector<std::vector<double>>> Baseline::recall(const std::vector<int>& cores) const {
+  const CacheEntry entry = memory(cores);
+  const std::optional<Mapping> kept = entry.read();
+  if (!kept) return std::nullopt;
+  return parse_json(text_of(*kept), entry.path()).get<std::vector<std::vector<double>>>();
+}
+
+}  // namespace opsmith

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <memory>
+
+#include "measure/truth/reference.h"
+#include "measure/worker/side.h"
+#include "measure/worker/venue.h"
+
+namespace opsmith {
+
+/// A reference that is timed by its own program, as PyTorch is, in turns with the kernel and on the same cores. That
+/// program takes seconds to start, so one process serves every round, and its results are not checked.
+std::unique_ptr<Side> make_reference_side(const Operator& op, const Reference& reference, Direction direction,
+                                          const Venue& venue);
+
+}  // namespace opsmith
