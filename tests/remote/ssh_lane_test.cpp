@@ -183,7 +183,7 @@ class StuckLane : public SshLane {
         if (inside != words.end()) folder_ = fs::path(*(inside - 1)).parent_path().parent_path();
       }
       return std::ranges::any_of(family_, [](const std::string& pid) {
-        return fs::path(split(command_line_of(pid), '\0').front()).filename() == "sleep";
+        return matches_any({"*/sleep"}, command_line_of(pid));  // which reads up to the first NUL
       });
     });
   }

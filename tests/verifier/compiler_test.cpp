@@ -43,6 +43,15 @@ TEST_F(CompilerChoice, CxxNamesItWithItsArgumentsAndACacheBeforeItIsPassedOver) 
   EXPECT_THAT(missing.err, HasSubstr("no-such-c++, which CXX names, is not in PATH"));
 }
 
+TEST_F(CompilerChoice, OneThatBuildsNothingIsNotBlamedOnTheReferenceOrTheKernel) {
+  const fs::path cxx = write("bin/c++", "#!/bin/sh\n[ \"$1\" = --version ] && exec echo 'odd 1.0'\nexit 1\n");
+  const CliResult result = opsmith(
+      {"verify", elementwise_op("a.y[i] = 3 * a.x[i] - 7"), "--kernel", elementwise_kernel("a.y[i] = 3 * a.x[i] - 7")},
+      {{"CXX", cxx}, {"OPSMITH_CACHE", path("cache")}});
+  EXPECT_EQ(result.exit, 3);
+  EXPECT_THAT(result.err, HasSubstr("the compiler (odd 1.0) does not work here"));
+}
+
 TEST_F(CompilerChoice, ItsSandboxShowsItsOwnFoldersAndNotTheHomeAroundThem) {
   const fs::path cxx = compiler("me/bin/c++", "mine 1.0", 1);
   const auto includes = [&](const std::string& file) {

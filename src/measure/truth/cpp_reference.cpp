@@ -30,10 +30,24 @@ FileTree oracle_sources(const Operator& op) {
   return files;
 }
 
+Strings oracle_compiler() {
+  return {host_compiler,    "-std=c++20", "-O3", "-march=native", "-fno-math-errno", "-fdiagnostics-plain-output",
+          "-fmax-errors=3", "-iquote",    "."};
+}
+
+/// So that a compiler which can build nothing is not blamed on the reference.
+void require_working_compiler(const Toolchain& compiler) {
+  Step step{oracle_compiler(), {{"empty.cpp", "#include <vector>\nint main() {}\n"}}};
+  step.command.insert(step.command.end(), {"empty.cpp", "-o", step_output});
+  const StepResult built = compiler.run(step);
+  if (built.output) return;
+  throw SurroundingsError(
+      fmt::format("the compiler ({}) does not work here; CXX or PATH must lead to GCC 12 or later:\n{}",
+                  compiler.description(), head(trim(built.log), 1000)));
+}
+
 Step oracle_step(const Operator& op, const OracleVariant& variant) {
-  Step step{.command = {host_compiler, "-std=c++20", "-O3", "-march=native", "-fno-math-errno",
-                        "-fdiagnostics-plain-output", "-fmax-errors=3", "-iquote", "."},
-            .files = oracle_sources(op)};
+  Step step{oracle_compiler(), oracle_sources(op)};
   step.files["op.h"] = reference_header(op, variant.differentiates ? "opsmith::oracle::Variable" : variant.scalar);
   if (variant.differentiates) {
     step.command.insert(step.command.end(),
@@ -65,7 +79,10 @@ class CompiledOracles : public OraclePrograms {
     parallel_for(built.size(), usable_cores().size(),
                  [&](size_t i) { built[i] = compiler.run(oracle_step(op, oracle_variants.at(i))); });
     for (size_t i = 0; i < built.size(); ++i) {
-      if (!built[i].output) throw_compile_error(op, oracle_variants.at(i), built[i].log);
+      if (!built[i].output) {
+        require_working_compiler(compiler);
+        throw_compile_error(op, oracle_variants.at(i), built[i].log);
+      }
       write_executable(folder_.path() / std::to_string(i), *built[i].output);
     }
   }
