@@ -1,13 +1,14 @@
-"""Answers the worker's questions with a PyTorch reference: python -m opsmith_torch.oracle MODEL OPERATOR.json."""
+"""Answers the worker's questions with a PyTorch reference.
+
+python -m opsmith_torch.oracle MODEL OPERATOR.json eager|compiled, where the last says how it is timed.
+"""
 
 import contextlib
 import json
-import math
 import mmap
 import os
 import struct
 import sys
-import time
 from typing import Any, Callable, Dict, List, Optional, Tuple
 
 import torch
@@ -16,9 +17,8 @@ from .errors import Refusal, describe
 from .model_file import ModelFile
 from .modes import DTYPES, InexactDerivatives, OneFloatType, stay_on_the_host
 from .question import BUFFER_FD, NOWHERE, QUESTION_FD, Question
-from .reference import Reference, Tensors
-
-SAMPLE_SECONDS = 0.002
+from .reference import Reference, Tensors, differentiate
+from .timing import Sample, TimedCase
 
 
 class Batch:
@@ -56,30 +56,25 @@ def one_call(tensors: Tensors, call: int) -> Tensors:
     return {name: tensor[call] for name, tensor in tensors.items()}
 
 
-def differentiate(results: Tensors, upstream: Tensors, wrt: List[Any]) -> List[Any]:
-    live = [name for name in upstream if results[name].requires_grad]
-    if not live or not wrt:
-        return [None] * len(wrt)
-    seeds = [upstream[name].to(results[name].dtype) for name in live]
-    # The engine directly: torch.autograd.grad imports sympy to compare shapes, which takes a second.
-    return list(torch.autograd.Variable._execution_engine.run_backward(
-        tuple(results[name] for name in live), tuple(seeds), False, False, tuple(wrt), True, False))
-
-
 class Oracle:
-    def __init__(self, file: ModelFile, operator: Dict[str, Any]) -> None:
+    def __init__(self, file: ModelFile, operator: Dict[str, Any], compiles: bool) -> None:
         self.file = file
+        self.compiles = compiles
         self.tensors: List[Dict[str, str]] = operator["tensors"]
         self.scalars: List[Dict[str, str]] = operator["scalars"]
         self.built: Dict[Any, Tuple[bytes, Reference]] = {}
+        self.timed: Dict[Tuple[bytes, Any], TimedCase] = {}
         self.maps_calls = hasattr(torch, "vmap")
+
+    def build(self, question: Question, dtype: Any) -> Reference:
+        sizes = {scalar["name"]: struct.unpack_from(scalar["code"], bytes(question.scalars), 8 * i)[0]
+                 for i, scalar in enumerate(self.scalars)}
+        return Reference(self.file, sizes, list(self.tensors), dtype)
 
     def reference(self, question: Question, dtype: Any) -> Reference:
         key = bytes(question.scalars)
         if dtype not in self.built or self.built[dtype][0] != key:
-            sizes = {scalar["name"]: struct.unpack_from(scalar["code"], key, 8 * i)[0]
-                     for i, scalar in enumerate(self.scalars)}
-            self.built[dtype] = key, Reference(self.file, sizes, list(self.tensors), dtype)
+            self.built[dtype] = key, self.build(question, dtype)
         torch.set_default_dtype(dtype)
         return self.built[dtype][1]
 
@@ -123,26 +118,19 @@ class Oracle:
         return {name: torch.stack([result[name] for result in results]) for name in results[0]}
 
     def time(self, question: Question) -> float:
-        """Seconds a call. A gradient kernel starts from the inputs, so its peer is forward and backward."""
+        """Seconds a call. The first question about a case also compiles it, if this oracle does that."""
         real = DTYPES[question.timed_dtype.decode()]
-        reference, batch = self.reference(question, torch.float32), Batch(question, self.tensors)
+        batch = Batch(question, self.tensors)
         dtypes = {tensor["name"]: DTYPES.get(tensor["dtype"], real) for tensor in self.tensors}
 
         def typed(tensors: Tensors) -> Tensors:
             return {name: tensor[0].to(dtypes[name], copy=True) for name, tensor in tensors.items()}
 
-        inputs, upstream = {**batch.absent, **typed(batch.read)}, typed(batch.upstream)
-        wrt = [inputs[name].requires_grad_() for name in batch.gradients]
-
-        def seconds_a_call(calls: int) -> float:
-            start = time.perf_counter()
-            for _ in range(calls):
-                differentiate(reference(inputs), upstream, wrt)
-            return (time.perf_counter() - start) / calls
-
-        with torch.set_grad_enabled(bool(wrt)):
-            # The first call also wakes PyTorch's threads, and brings the tensors into their caches.
-            return seconds_a_call(math.ceil(SAMPLE_SECONDS / seconds_a_call(1)))
+        sample = Sample({**batch.absent, **typed(batch.read)}, typed(batch.upstream), list(batch.gradients))
+        key = bytes(question.scalars), real
+        if key not in self.timed:
+            self.timed[key] = TimedCase(self.build(question, torch.float32), sample, self.compiles)
+        return self.timed[key].seconds(sample)
 
 
 def checked(results: Tensors, batch: Batch) -> Tensors:
@@ -157,7 +145,7 @@ def checked(results: Tensors, batch: Batch) -> Tensors:
     return {name: results[name] for name in batch.written}
 
 
-def main(model: str, operator: str) -> None:
+def main(model: str, operator: str, timed_as: str) -> None:
     stay_on_the_host()
     oracle: Optional[Oracle] = None
     while message := os.read(QUESTION_FD, 1 << 16):
@@ -165,7 +153,7 @@ def main(model: str, operator: str) -> None:
         try:
             if oracle is None:
                 with open(operator) as file:
-                    oracle = Oracle(ModelFile(model), json.load(file))
+                    oracle = Oracle(ModelFile(model), json.load(file), timed_as == "compiled")
             if question.timed_dtype:
                 answer = json.dumps({"seconds": oracle.time(question)})
             else:

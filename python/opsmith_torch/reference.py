@@ -1,8 +1,9 @@
 """A model.py as a function from op.yaml's inputs to what op.yaml says is written."""
 
+import functools
 import inspect
 import types
-from typing import Any, Dict, List, Mapping
+from typing import Any, Callable, Dict, List, Mapping, Optional
 
 import torch
 
@@ -10,6 +11,7 @@ from .errors import Refusal
 from .model_file import ModelFile, Sizes, bound_state, build_module, call_pattern, init_inputs, leaves, substitute
 
 Tensors = Dict[str, Any]
+Function = Callable[..., Any]
 
 
 class Reference:
@@ -45,18 +47,45 @@ class Reference:
             if id(parameter) not in bound and "get_forward_inputs" not in self.names:
                 raise Refusal(f"the parameter '{name}' is not among op.yaml's inputs, so no kernel can know it")
 
-    def __call__(self, tensors: Tensors) -> Tensors:
-        """It may change `tensors` in place. An absent tensor is None."""
+    @property
+    def function(self) -> Function:
+        """What a user would call: the module, or the file's function."""
+        function: Function = self.module if "Model" in self.names else self.names["reference"]
+        return function
+
+    def bind(self, tensors: Tensors, function: Function) -> Callable[[], Any]:
+        """Gives the module its state, and returns the call of `function`, which takes what `self.function` does."""
         values = {**self.sizes, **tensors}
+        if "Model" not in self.names:
+            return functools.partial(function, types.SimpleNamespace(**values))
+        self._set_state(tensors)
+        call = inspect.BoundArguments(self.signature, substitute(self.pattern, values))
+        return functools.partial(function, *call.args, **call.kwargs)
+
+    def release(self) -> None:
+        """Lets go of the last call's tensors."""
         if "Model" in self.names:
-            for name, places in self.state.items():
-                for holder, key in places:
-                    holder[key] = tensors[name]
-            call = inspect.BoundArguments(self.signature, substitute(self.pattern, values))
-            returned = leaves(self.module(*call.args, **call.kwargs))
-        else:
-            returned = leaves(self.names["reference"](types.SimpleNamespace(**values)))
+            self._set_state(dict.fromkeys(self.state))
+
+    def _set_state(self, tensors: Tensors) -> None:
+        for name, places in self.state.items():
+            for holder, key in places:
+                holder[key] = tensors[name]
+
+    def __call__(self, tensors: Tensors, function: Optional[Function] = None) -> Tensors:
+        """It may change `tensors` in place. An absent tensor is None. `function` is as for `bind`."""
+        returned = leaves(self.bind(tensors, self.function if function is None else function)())
         if len(returned) != len(self.outputs) and self.outputs:
             raise Refusal(f"it returns {len(returned)} values, and op.yaml has {len(self.outputs)} outputs")
         results = {**dict(zip(self.outputs, returned)), **{name: tensors[name] for name in self.updated}}
         return {name: tensor for name, tensor in results.items() if tensor is not None}
+
+
+def differentiate(results: Tensors, upstream: Tensors, wrt: List[Any], keeps_graph: bool = False) -> List[Any]:
+    live = [name for name in upstream if results[name].requires_grad]
+    if not live or not wrt:
+        return [None] * len(wrt)
+    seeds = [upstream[name].to(results[name].dtype) for name in live]
+    # The engine directly: torch.autograd.grad imports sympy to compare shapes, which takes a second.
+    return list(torch.autograd.Variable._execution_engine.run_backward(
+        tuple(results[name] for name in live), tuple(seeds), keeps_graph, False, tuple(wrt), True, False))

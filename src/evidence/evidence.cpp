@@ -23,7 +23,7 @@ OPSMITH_DEFINE_JSON_ENUM(Fault::Kind, "load_failed", "crashed", "exited", "timed
                          "input_modified", "out_of_memory", "too_many_threads", "output_flood", "forbidden_call",
                          "broke_protocol", "sanitizer_report", "device_error", "host_access", "off_the_clock")
 OPSMITH_DEFINE_JSON(Fault, kind, trial, detail)
-OPSMITH_DEFINE_JSON(TimingEvidence, dims, dtype, calls_per_sample, kernel_us, baseline_us, rival_us, counters)
+OPSMITH_DEFINE_JSON(TimingEvidence, dims, dtype, calls_per_sample, kernel_us, baseline_us, rival_us, counters, compiled_us)
 OPSMITH_DEFINE_JSON(SanitizerEvidence, trials, fault)
 OPSMITH_DEFINE_JSON(WitnessEvidence, checked_trials, problem, results, is_remembered)
 OPSMITH_DEFINE_JSON_ENUM(SourceOrigin::Timing, "in_turns", "apart", "not_timed")
@@ -35,7 +35,7 @@ OPSMITH_DEFINE_JSON(VendorOverlap, vendor_files, file, vendor_file, share)
 OPSMITH_DEFINE_JSON(TimeSpent, total, waiting, building, truth, calibrating, kernels)
 OPSMITH_DEFINE_JSON(Evidence, format, direction, target, depth, threads, provenance, stages, build, planned_trials,
                     trials, fault, sanitizer, timings, baseline_kind, baseline, rival, hardware, seconds,
-                    vendor_overlap, source, lane, trivial_kernels)
+                    vendor_overlap, source, lane, trivial_kernels, compiled_baseline, baseline_name)
 
 bool OutputEvidence::is_far_off() const {
   constexpr double beyond_any_dtype = 0x1p-6;  // four times the rounding of bf16

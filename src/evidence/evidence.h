@@ -147,6 +147,8 @@ struct TimingEvidence {
   std::vector<double> baseline_us;
   std::vector<double> rival_us;
   std::optional<Counters> counters;
+  /// Under torch.compile, where the baseline is PyTorch. `baseline_us` is then eager mode.
+  std::optional<std::vector<double>> compiled_us;
 };
 OPSMITH_DECLARE_JSON(TimingEvidence);
 
@@ -254,6 +256,10 @@ struct Evidence {
   std::optional<std::string> lane;  ///< none: local
   /// These test the operator and not the kernel, so the Lane takes them out once it has checked them.
   std::optional<std::vector<TrivialKernelEvidence>> trivial_kernels;
+  /// Present wherever the baseline is PyTorch. Its `problem` says why some timing lacks `compiled_us`.
+  std::optional<WitnessEvidence> compiled_baseline;
+  /// What a run calls the kernel that it gave as the baseline, such as "first accepted kernel".
+  std::optional<std::string> baseline_name;
 };
 OPSMITH_DECLARE_JSON(Evidence);
 

@@ -29,17 +29,16 @@ OPSMITH_DEFINE_JSON(PrecisionCase, dims, dtype, kind, profile, tensor, status, m
 OPSMITH_DEFINE_JSON(PrecisionReport, status, policy, cases)
 OPSMITH_DEFINE_JSON(DeterminismReport, policy, policy_satisfied, bit_identical)
 OPSMITH_DEFINE_JSON(PerformanceCase, name, dims, dtype, us, us_low, us_high, samples, baseline_us, rival_us, flops,
-                    bytes, transcendentals, counters, advice)
+                    bytes, transcendentals, counters, advice, eager_us, compiled_us)
 OPSMITH_DEFINE_JSON(PerformanceReport, status, us, ratio, min_ratio, baseline, baseline_is_remembered, threads,
-                    versus_baseline, versus_rival, cases)
+                    versus_baseline, versus_rival, cases, baseline_name, versus_eager, versus_compiled, compiled_problem)
 OPSMITH_DEFINE_JSON(Verification, format, op, mode, target, status, final, precision, determinism, performance,
                     mfu_ceiling, gates, provenance, reveals_held_back, lane, source, source_ceiling)
 
 namespace {
 
 std::string baseline_words(const PerformanceReport& performance) {
-  const BaselineKind kind = performance.baseline;
-  const std::string name = kind == BaselineKind::kernel ? "starting kernel" : enum_name(kind);
+  const std::string name = performance.versus_eager ? "baseline, " + performance.against() : performance.against();
   return performance.baseline_is_remembered ? name + ", as an earlier verdict timed it" : name;
 }
 
@@ -60,6 +59,22 @@ std::string describe_speedup(const std::string& other, const std::optional<Speed
   if (!speedup) return "";
   return fmt::format("Against the {}: {:.2f}x ({:.2f} to {:.2f}){}.\n", other, speedup->ratio, speedup->low,
                      speedup->high, speedup->call == Speedup::Call::same ? ", which is inside the noise" : "");
+}
+
+/// Both of PyTorch's times for each case, or why there is only one.
+std::string describe_pytorch(const PerformanceReport& performance) {
+  std::string text;
+  for (const PerformanceCase& timed : performance.cases) {
+    if (!timed.eager_us || !timed.compiled_us) continue;
+    text += fmt::format("At {} PyTorch takes {} in eager mode and {} with torch.compile.\n", timed.name,
+                        format_microseconds(*timed.eager_us), format_microseconds(*timed.compiled_us));
+  }
+  if (performance.versus_eager && performance.versus_compiled) {
+    text += fmt::format("The kernel has {:.2f}x the speed of eager mode, and {:.2f}x that of torch.compile.\n",
+                        performance.versus_eager->ratio, performance.versus_compiled->ratio);
+  }
+  if (performance.compiled_problem) text += "A time for torch.compile is missing: " + *performance.compiled_problem + "\n";
+  return text;
 }
 
 std::string describe_source(const Verification& verification) {
@@ -91,7 +106,7 @@ std::string describe_times(const Verification& verification) {
                     scored ? ceiling->second.bottleneck : "-"});
   }
   std::string text = "\n" + format_table(rows) +
-                     describe_speedup(baseline_words(performance), performance.versus_baseline) +
+                     describe_speedup(baseline_words(performance), performance.versus_baseline) + describe_pytorch(performance) +
                      describe_speedup("best so far", performance.versus_rival);
   if (std::ranges::any_of(performance.cases,
                           [](const PerformanceCase& timed) { return timed.us_high > 2 * timed.us_low; })) {
@@ -107,6 +122,10 @@ std::string describe_times(const Verification& verification) {
 }
 
 }  // namespace
+
+std::string PerformanceReport::against() const {
+  return baseline_name.value_or(baseline == BaselineKind::kernel ? "starting kernel" : enum_name(baseline));
+}
 
 std::optional<double> Verification::share_of_ceiling() const {
   std::optional<double> lowest;

@@ -74,6 +74,9 @@ struct PerformanceCase {
   double transcendentals = 0;
   std::optional<Counters> counters;
   std::optional<Strings> advice;  ///< what the counters suggest
+  /// PyTorch's two times, of which `baseline_us` is the smaller.
+  std::optional<double> eager_us;
+  std::optional<double> compiled_us;
 };
 OPSMITH_DECLARE_JSON(PerformanceCase);
 
@@ -88,6 +91,13 @@ struct PerformanceReport {
   std::optional<Speedup> versus_baseline;
   std::optional<Speedup> versus_rival;
   std::vector<PerformanceCase> cases;
+  std::optional<std::string> baseline_name;  ///< where `baseline` does not say enough, such as "torch.compile"
+  std::optional<Speedup> versus_eager;
+  std::optional<Speedup> versus_compiled;
+  std::optional<std::string> compiled_problem;  ///< why a case lacks `compiled_us`
+
+  /// What `ratio` is measured against, in a few words.
+  std::string against() const;
 };
 OPSMITH_DECLARE_JSON(PerformanceReport);
 

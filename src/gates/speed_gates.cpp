@@ -48,8 +48,35 @@ std::vector<TimingEvidence> timings_that_count(const Evidence& evidence) {
   std::vector<TimingEvidence> timings = evidence.timings;
   for (TimingEvidence& timing : timings) {
     if (is_baseline_broken) timing.baseline_us.clear();
+    if (is_baseline_broken) timing.compiled_us.reset();
     if (is_rival_broken) timing.rival_us.clear();
   }
+  return timings;
+}
+
+/// Reports both ways to run PyTorch, and makes the faster one the baseline of each case. Returns `timings` with that
+/// one's samples as `baseline_us`.
+std::vector<TimingEvidence> choose_pytorch_bar(std::vector<TimingEvidence> timings, const WitnessEvidence& compiled,
+                                               PerformanceReport& report) {
+  report.versus_eager = speedup_over(timings, &TimingEvidence::baseline_us);
+  if (!report.versus_eager) return timings;
+  std::vector<TimingEvidence> all_compiled = timings;
+  size_t won_by_compiled = 0;
+  for (size_t i = 0; i < timings.size(); ++i) {
+    PerformanceCase& timed = report.cases[i];
+    all_compiled[i].baseline_us = timings[i].compiled_us.value_or(std::vector<double>{});
+    timed.eager_us = timed.baseline_us;
+    timed.compiled_us = median_of(all_compiled[i].baseline_us);
+    if (!timed.compiled_us || timed.compiled_us >= timed.eager_us) continue;
+    timed.baseline_us = timed.compiled_us;
+    timings[i] = all_compiled[i];
+    ++won_by_compiled;
+  }
+  report.versus_compiled = speedup_over(all_compiled, &TimingEvidence::baseline_us);
+  if (!compiled.problem.empty()) report.compiled_problem = compiled.problem;
+  report.baseline_name = "eager PyTorch";
+  if (won_by_compiled > 0)
+    report.baseline_name = won_by_compiled == timings.size() ? "torch.compile" : "the faster of eager and torch.compile";
   return timings;
 }
 
@@ -103,7 +130,8 @@ PerformanceReport performance_report(const GateInput& input) {
       .min_ratio = required_ratio(input), .baseline = evidence.baseline_kind, .threads = evidence.threads};
   if (input.target.emulated || evidence.timings.empty()) return report;
   if (evidence.baseline) report.baseline_is_remembered = evidence.baseline->is_remembered;
-  const std::vector<TimingEvidence> timings = timings_that_count(evidence);
+  report.baseline_name = evidence.baseline_name;
+  std::vector<TimingEvidence> timings = timings_that_count(evidence);
   double log_sum = 0;
   for (const TimingEvidence& timing : timings) {
     const MedianInterval time = median_interval(timing.kernel_us);
@@ -115,6 +143,7 @@ PerformanceReport performance_report(const GateInput& input) {
     log_sum += std::log(time.median);
   }
   report.us = std::exp(log_sum / static_cast<double>(report.cases.size()));
+  if (evidence.compiled_baseline) timings = choose_pytorch_bar(std::move(timings), *evidence.compiled_baseline, report);
   report.versus_baseline = speedup_over(timings, &TimingEvidence::baseline_us);
   report.versus_rival = speedup_over(timings, &TimingEvidence::rival_us);
   report.status = Status::pass;

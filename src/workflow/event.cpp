@@ -9,7 +9,7 @@ namespace opsmith {
 OPSMITH_DEFINE_JSON(Assignment, role, approach)
 OPSMITH_DEFINE_JSON(Submission, backend, outcome, handoff, summary, source_sha256, refusal)
 OPSMITH_DEFINE_JSON(Score, status, final, gates, reasons, us, speedup, share_of_ceiling, at_ceiling, gain, wins,
-                    rechecked, same_as, revealed_cases, evidence_sha256)
+                    rechecked, same_as, revealed_cases, evidence_sha256, against, unsure, retakes)
 OPSMITH_DEFINE_JSON_ENUM(Event::Kind, "phase_started", "transition", "round_started", "attempt_started",
                          "agent_waiting", "agent_finished", "attempt_withdrawn", "over_budget", "measured", "promoted",
                          "asked", "decided", "delivered", "withheld", "reverified", "archived", "phase_ended",
@@ -48,6 +48,7 @@ Score score_of(const Verification& verification) {
               .speedup = performance.ratio,
               .share_of_ceiling = verification.share_of_ceiling(),
               .at_ceiling = verification.mfu_ceiling.all_cases_done};
+  if (score.speedup) score.against = performance.against();
   if (performance.versus_rival) score.gain = performance.versus_rival->ratio;
   for (const auto& [gate, verdict] : verification.gates) score.gates[gate] = verdict.verdict;
   return score;

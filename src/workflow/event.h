@@ -44,6 +44,9 @@ struct Score {
   std::optional<int> same_as;  ///< the earlier attempt whose kernel and verdict these are
   int revealed_cases = 0;      ///< held-back cases that authors have seen, this verdict's included
   std::string evidence_sha256;
+  std::optional<std::string> against;  ///< what `speedup` is over, such as "reference" or "torch.compile"
+  std::optional<bool> unsure;          ///< `gain` would be a real one, but its interval includes 1
+  std::optional<int> retakes;          ///< how often it has been measured again for that reason
 
   bool correct() const { return status == Status::pass || status == Status::below_threshold; }
   /// Whether the machine may be to blame, and not the kernel: a build ran out of time, or a gate threw.

@@ -8,7 +8,7 @@ namespace opsmith::batch {
 
 OPSMITH_DEFINE_JSON_ENUM(Step, "run", "resume", "reverify", "keep")
 OPSMITH_DEFINE_JSON_ENUM(Regression::Kind, "verdict", "speed", "cost")
-OPSMITH_DEFINE_JSON(OpRow, name, status, workspace, modes, target, reason, step, step_why, passed, us, ratio,
+OPSMITH_DEFINE_JSON(OpRow, name, status, workspace, modes, target, reason, step, step_why, passed, us, ratio, against,
                     share_of_ceiling, hardware, cases, spawns, dollars, seconds, dollars_tonight)
 OPSMITH_DEFINE_JSON(Regression, name, kind, before, now, detail)
 OPSMITH_DEFINE_JSON(LaneRow, address, parked, measurements, busy_seconds)

@@ -11,7 +11,8 @@
 namespace opsmith {
 namespace {
 
-/// Prints the installation's prefixes on one line and its search path on the next. It does not import torch.
+/// Prints the installation's program, prefixes, search path and PyTorch's first file, a line each. It does not import
+/// torch.
 constexpr const char* locate_installation = R"(
 import importlib.util, sys
 del sys.path[0]
@@ -19,12 +20,14 @@ if importlib.util.find_spec("torch") is None: sys.exit("it has no module torch")
 print(sys.executable)
 print(sys.prefix, sys.base_prefix, sep=":")
 print(*sys.path, sep=":")
+print(importlib.util.find_spec("torch").origin)
 )";
 
 struct Installation {
   std::string executable;
   Strings prefixes;
   Strings search_path;
+  fs::path torch;
 };
 
 Installation find_installation() {
@@ -40,8 +43,8 @@ Installation find_installation() {
                                                       {"PATH", environment_variable("PATH").value_or("/usr/bin")}},
                                       .directory = "/"});
   const Strings lines = split(trim(said.out), '\n');
-  if (!said.ok() || lines.size() != 3) throw refuse(said.err.empty() ? "it is not Python" : tail(trim(said.err), 500));
-  return {lines[0], split(lines[1], ':'), split(lines[2], ':')};
+  if (!said.ok() || lines.size() != 4) throw refuse(said.err.empty() ? "it is not Python" : tail(trim(said.err), 500));
+  return {lines[0], split(lines[1], ':'), split(lines[2], ':'), lines[3]};
 }
 
 fs::path helper_folder() { return resource_dir() / "opsmith_torch"; }
@@ -53,7 +56,7 @@ SandboxPolicy helper_policy(const Installation& python, const fs::path& folder) 
   paths.emplace_back("/sys/devices/system/cpu");  // PyTorch's libraries size their blocks by the caches
   // Not the whole prefix, which may be a home folder.
   for (const fs::path prefix : python.prefixes) {
-    for (const char* part : {"bin", "lib", "lib64", "pyvenv.cfg"}) paths.push_back(prefix / part);
+    for (const char* part : {"bin", "include", "lib", "lib64", "pyvenv.cfg"}) paths.push_back(prefix / part);
   }
   for (const std::string& path : paths) {
     if (!is_within(path, "/usr")) policy.mounts.push_back({path, path, Access::read, true});
@@ -79,6 +82,14 @@ Json describe_tensor(const Tensor& tensor) {
 
 std::string python_name() { return environment_variable("OPSMITH_PYTHON").value_or("python3"); }
 
+std::string pytorch_identity() {
+  const fs::path torch = find_installation().torch;
+  std::error_code unreadable;
+  return fmt::format("{} {}", torch.string(), fs::last_write_time(torch, unreadable).time_since_epoch().count());
+}
+
+bool is_torch_compile_wanted() { return environment_variable("OPSMITH_TORCH_COMPILE") != "0"; }
+
 FileTree helper_sources() {
   FileTree files;
   for (const auto& entry : fs::directory_iterator(helper_folder())) {
@@ -88,7 +99,7 @@ FileTree helper_sources() {
 }
 
 Command helper_command(const std::string& module, const Strings& arguments, const fs::path& folder,
-                       SandboxKind sandbox) {
+                       SandboxKind sandbox, const fs::path& inductor_cache) {
   const Installation python = find_installation();
   Command command{.argv = {python.executable, "-B", "-m", "opsmith_torch." + module},
                   .directory = sandbox == SandboxKind::none ? resource_dir() : "/helper",
@@ -104,7 +115,14 @@ Command helper_command(const std::string& module, const Strings& arguments, cons
                          {"KMP_BLOCKTIME", "1"},
                          {"HOME", "/tmp"},
                          {"USER", "opsmith"}};
-  return sandboxed(command, helper_policy(python, folder), sandbox);
+  SandboxPolicy policy = helper_policy(python, folder);
+  if (!inductor_cache.empty()) {
+    policy.mounts.push_back({inductor_cache, "/inductor", Access::write});
+    command.environment["TORCHINDUCTOR_CACHE_DIR"] = "/inductor";
+    command.environment["TORCHINDUCTOR_COMPILE_THREADS"] = "1";  // more would be a pool that outlives the compiling
+    command.environment["PATH"] = "/usr/local/bin:/usr/bin:/bin";
+  }
+  return sandboxed(command, policy, sandbox);
 }
 
 Json python_description(const Operator& op, Direction direction) {

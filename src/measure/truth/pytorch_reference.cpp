@@ -15,10 +15,12 @@ namespace {
 
 class PytorchOracle : public OraclePrograms {
  public:
-  PytorchOracle(const Operator& op, SandboxKind sandbox, int threads) {
+  /// With `inductor_cache`, it times the module under torch.compile.
+  PytorchOracle(const Operator& op, SandboxKind sandbox, int threads, const fs::path& inductor_cache = {}) {
     write_file(folder_.path() / "model.py", op.files.at(op.reference));
     write_json(folder_.path() / "operator.json", python_description(op, Direction::forward));
-    command_ = helper_command("oracle", {"/model/model.py", "/model/operator.json"}, folder_.path(), sandbox);
+    const Strings arguments{"/model/model.py", "/model/operator.json", inductor_cache.empty() ? "eager" : "compiled"};
+    command_ = helper_command("oracle", arguments, folder_.path(), sandbox, inductor_cache);
     command_.environment["OMP_NUM_THREADS"] = std::to_string(threads);
   }
 
@@ -76,6 +78,11 @@ class PytorchReference : public Reference {
 };
 
 }  // namespace
+
+std::unique_ptr<OraclePrograms> make_compiling_oracle(const Operator& op, SandboxKind sandbox, int threads,
+                                                      const fs::path& inductor_cache) {
+  return std::make_unique<PytorchOracle>(op, sandbox, threads, inductor_cache);
+}
 
 std::unique_ptr<Reference> make_pytorch_reference(const Operator& op) { return std::make_unique<PytorchReference>(op); }
 

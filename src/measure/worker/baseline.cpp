@@ -31,6 +31,17 @@ bool has_device_code(const FileTree& files, const Target& target) {
 
 }  // namespace
 
+OPSMITH_DEFINE_JSON(RememberedTimes, timings, compiled_baseline)
+
+void RememberedTimes::add_to(Evidence& evidence) const {
+  evidence.baseline = WitnessEvidence{.is_remembered = true};
+  evidence.compiled_baseline = compiled_baseline;
+  for (size_t i = 0; i < evidence.timings.size(); ++i) {
+    evidence.timings[i].baseline_us = timings.at(i).baseline_us;
+    evidence.timings[i].compiled_us = timings.at(i).compiled_us;
+  }
+}
+
 Baseline::Baseline(const Request& request, const Reference& reference, const Builder& builder)
     : request_(request),
       reference_(reference),
@@ -64,21 +75,22 @@ CacheEntry Baseline::memory(const std::vector<int>& cores) const {
   return {"baseline-times",
           {op.files.at("op.yaml"), reference_.identity(), tree_sha256(files(op.dtypes.front()).value_or(FileTree{})),
            builder().target().name, join(builder().target().compiler.flags, " "), builder().toolchain().identity(),
-           python_name(), Json(request_.direction), std::to_string(request_.device.value_or(0)),
+           python_name(), is_torch_compile_wanted() ? "compiled" : "eager", Json(request_.direction), std::to_string(request_.device.value_or(0)),
            fmt::format("{}", fmt::join(cores, ",")), boot_id()}};
 }
 
-void Baseline::remember(const std::vector<int>& cores, const std::vector<TimingEvidence>& timings) const {
-  Json samples = Json::array();
-  for (const TimingEvidence& timing : timings) samples.push_back(timing.baseline_us);
-  memory(cores).store(dump_json(samples));
+void Baseline::remember(const std::vector<int>& cores, const Evidence& evidence) const {
+  RememberedTimes times{.compiled_baseline = evidence.compiled_baseline};
+  for (const TimingEvidence& timing : evidence.timings)
+    times.timings.push_back({.baseline_us = timing.baseline_us, .compiled_us = timing.compiled_us});
+  memory(cores).store(dump_json(times));
 }
 
-std::optional<std::vector<std::vector<double>>> Baseline::recall(const std::vector<int>& cores) const {
+std::optional<RememberedTimes> Baseline::recall(const std::vector<int>& cores) const {
   const CacheEntry entry = memory(cores);
   const std::optional<Mapping> kept = entry.read();
   if (!kept) return std::nullopt;
-  return parse_json(text_of(*kept), entry.path()).get<std::vector<std::vector<double>>>();
+  return parse_json(text_of(*kept), entry.path()).get<RememberedTimes>();
 }
 
 }  // namespace opsmith

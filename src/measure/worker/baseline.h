@@ -8,6 +8,16 @@
 
 namespace opsmith {
 
+/// What an earlier verdict measured of a baseline.
+struct RememberedTimes {
+  std::vector<TimingEvidence> timings;  ///< for each dtype and listed case in order, with only the baseline's samples
+  std::optional<WitnessEvidence> compiled_baseline;
+
+  /// Puts them where this verdict's own would be, and marks them as remembered.
+  void add_to(Evidence& evidence) const;
+};
+OPSMITH_DECLARE_JSON(RememberedTimes);
+
 /// What a request's kernel is timed against.
 class Baseline {
  public:
@@ -20,10 +30,10 @@ class Baseline {
   /// Its sources. Nothing for a reference that only its own program can time.
   std::optional<FileTree> files(Dtype dtype) const;
 
-  /// Keeps its times, from `timings`, for `recall`.
-  void remember(const std::vector<int>& cores, const std::vector<TimingEvidence>& timings) const;
-  /// For each dtype and listed case in order, the samples that were last remembered since this machine started.
-  std::optional<std::vector<std::vector<double>>> recall(const std::vector<int>& cores) const;
+  /// Keeps its times, from `evidence`, for `recall`.
+  void remember(const std::vector<int>& cores, const Evidence& evidence) const;
+  /// The times that were last remembered since this machine started.
+  std::optional<RememberedTimes> recall(const std::vector<int>& cores) const;
 
  private:
   CacheEntry memory(const std::vector<int>& cores) const;

@@ -68,7 +68,7 @@ bool Lineup::sanitizes_beside() const { return sanitized_program_ && !target_.de
 
 size_t Lineup::arenas_needed() const {
   const size_t timed =
-      (kernel_program_ ? 1 : 0) + (baseline_kind_ != BaselineKind::none ? 1 : 0) + (rival_program_ ? 1 : 0);
+      (kernel_program_ ? 1 : 0) + (baseline_kind_ != BaselineKind::none ? 1 : 0) + (rival_program_ ? 1 : 0) + (is_baseline_pytorch() ? 1 : 0);
   return std::max<size_t>(timed, sanitizes_beside() ? 2 : 1);
 }
 
@@ -78,14 +78,15 @@ void Lineup::start(const Reference& reference, const Venue& venue) {
   if (rival_program_) rival_ = std::make_unique<Contestant>(*rival_program_, venue);
   if (baseline_program_) {
     baseline_ = std::make_unique<Contestant>(*baseline_program_, venue);
-  } else if (baseline_kind_ == BaselineKind::reference) {
+  } else if (is_baseline_pytorch()) {
     baseline_ = make_reference_side(request_.op, reference, request_.direction, venue);
+    compiled_ = make_compiled_side(request_.op, reference, request_.direction, venue);
   }
   for (const Tool& tool : sanitized_program_ ? sanitizer_tools(target_) : std::vector<Tool>{})
     sanitized_.push_back(std::make_unique<Contestant>(*sanitized_program_, venue, tool));
   if (sanitizes_beside()) sanitized_.front()->start_spare(venue.arenas.size() - 1);
 
-  sides_ = {kernel_.get(), baseline_.get(), rival_.get()};
+  sides_ = {kernel_.get(), baseline_.get(), rival_.get(), compiled_.get()};
   std::erase(sides_, nullptr);
   if (sides_.empty()) return;
   // A source must prove itself on every case. Any other baseline need only take the timed ones.
@@ -123,7 +124,7 @@ void Lineup::sanitize(const LeasedDevice& device) const {
 void Lineup::get_ready_for_timing() const {
   for (Side* side : sides_) {
     // A wrong kernel's speed is of no use, so no seconds are spent on starting a reference for it.
-    const bool is_wasted = is_far_off() && side == baseline_.get() && !baseline_program_;
+    const bool is_wasted = is_far_off() && is_baseline_pytorch() && (side == baseline_.get() || side == compiled_.get());
     if (!is_wasted) side->get_ready_for_timing();
   }
 }
@@ -141,6 +142,7 @@ std::vector<TimingEvidence> Lineup::time() {
     };
     timings.push_back({trial.id.dims, dtype_, static_cast<int64_t>(trial.calls), samples_of(kernel_.get()),
                        samples_of(baseline_.get()), samples_of(rival_.get())});
+    if (compiled_) timings.back().compiled_us = samples_of(compiled_.get());
   }
   return timings;
 }
@@ -173,6 +175,7 @@ void Lineup::record(Evidence& evidence) const {
   if (kernel_) record_kernel(evidence);
   if (!sanitized_.empty() && kernel_program_->binary().is_loadable()) record_sanitizer(evidence);
   if (baseline_) add_witness(*baseline_, evidence.baseline);
+  if (compiled_) add_witness(*compiled_, evidence.compiled_baseline);
   if (baseline_kind_ == BaselineKind::source) record_source(evidence);
   if (rival_) add_witness(*rival_, evidence.rival);
 }

@@ -47,6 +47,7 @@ class Lineup {
  private:
   std::unique_ptr<KernelProgram> program(const Builder& builder, const FileTree& files, BuildOrder order) const;
   bool sanitizes_beside() const;
+  bool is_baseline_pytorch() const { return baseline_kind_ == BaselineKind::reference && !baseline_program_; }
   void sanitize(const LeasedDevice& device) const;
   void record_kernel(Evidence& evidence) const;
   void record_sanitizer(Evidence& evidence) const;
@@ -65,6 +66,7 @@ class Lineup {
   std::unique_ptr<Contestant> kernel_;
   std::vector<std::unique_ptr<Contestant>> sanitized_;  ///< one for each tool
   std::unique_ptr<Side> baseline_;
+  std::unique_ptr<Side> compiled_;  ///< the baseline under torch.compile, where it is PyTorch
   std::unique_ptr<Contestant> rival_;
   std::vector<Side*> sides_;  ///< those that are timed, the one under test first
   std::optional<Contest> contest_;

@@ -162,10 +162,9 @@ class Measurement {
     if (evidence_.build && evidence_.build->outcome == BuildEvidence::Outcome::built)
       evidence_.provenance.binary_sha256 = libraries.size() == 1 ? sha256(libraries[0]) : sha256_of_parts(libraries);
     if (recalled_) {
-      evidence_.baseline = WitnessEvidence{.is_remembered = true};
-      for (size_t i = 0; i < evidence_.timings.size(); ++i) evidence_.timings[i].baseline_us = recalled_->at(i);
+      recalled_->add_to(evidence_);
     } else if (is_baseline_worth_remembering()) {
-      baseline_.remember(cores_, evidence_.timings);
+      baseline_.remember(cores_, evidence_);
     }
     if (request_.task == Task::prepare) evidence_.timings.clear();
   }
@@ -201,7 +200,7 @@ class Measurement {
   const Target& target_;
   Baseline baseline_;
   LeasedDevice device_;
-  std::optional<std::vector<std::vector<double>>> recalled_;
+  std::optional<RememberedTimes> recalled_;
   // These have one entry for each dtype.
   std::vector<TrialPlan> plans_;
   std::vector<std::vector<Truth>> truths_;

@@ -13,4 +13,9 @@ namespace opsmith {
 std::unique_ptr<Side> make_reference_side(const Operator& op, const Reference& reference, Direction direction,
                                           const Venue& venue);
 
+/// The same for a PyTorch reference under torch.compile, which compiles in `get_ready_for_timing`. It has a process of
+/// its own, so whatever goes wrong in the compiler costs only its times: the witness then has the reason.
+std::unique_ptr<Side> make_compiled_side(const Operator& op, const Reference& reference, Direction direction,
+                                         const Venue& venue);
+
 }  // namespace opsmith
