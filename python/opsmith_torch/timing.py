@@ -3,13 +3,13 @@
 import contextlib
 import functools
 import time
-from typing import Any, Callable, List, NamedTuple, Optional, Set
+from typing import Any, Callable, List, NamedTuple, Set
 
 import torch
 
 from . import inductor
 from .errors import Refusal
-from .reference import Reference, Tensors, differentiate
+from .reference import Function, Reference, Tensors, differentiate
 
 SAMPLE_SECONDS = 0.002
 OVERHEAD_SECONDS = 0.0002
@@ -80,7 +80,9 @@ class TimedCase:
         self.reference = reference
         self.compiles = compiles
         self.function = reference.function
-        self.idle: Callable[..., Any] = Idle() if isinstance(self.function, torch.nn.Module) else idle
+        self.idle: Function = idle
+        if isinstance(self.function, torch.nn.Module):
+            self.idle = Idle()
         self.overwritten = self._find_overwritten(sample)
         if compiles:
             self._compile(sample)
@@ -96,7 +98,8 @@ class TimedCase:
 
     def _find_overwritten(self, sample: Sample) -> Set[str]:
         """The inputs that it changes in place, whether op.yaml says so or not."""
-        copies = {name: None if tensor is None else tensor.clone() for name, tensor in sample.inputs.items()}
+        copies: Tensors = {name: None if tensor is None else tensor.clone()
+                           for name, tensor in sample.inputs.items()}
         versions = {name: tensor._version for name, tensor in copies.items() if tensor is not None}
         with torch.no_grad():
             self.reference(copies)
@@ -112,7 +115,7 @@ class TimedCase:
         with torch.set_grad_enabled(bool(sample.wrt)):
             self._no_work(sample).call()
 
-    def _results(self, sample: Sample) -> List[Optional[Any]]:
+    def _results(self, sample: Sample) -> List[Any]:
         with torch.set_grad_enabled(bool(sample.wrt)):
             if sample.wrt:
                 return list(self._work(sample).call())

@@ -31,7 +31,8 @@ OPSMITH_DEFINE_JSON(DeterminismReport, policy, policy_satisfied, bit_identical)
 OPSMITH_DEFINE_JSON(PerformanceCase, name, dims, dtype, us, us_low, us_high, samples, baseline_us, rival_us, flops,
                     bytes, transcendentals, counters, advice, eager_us, compiled_us)
 OPSMITH_DEFINE_JSON(PerformanceReport, status, us, ratio, min_ratio, baseline, baseline_is_remembered, threads,
-                    versus_baseline, versus_rival, cases, baseline_name, versus_eager, versus_compiled, compiled_problem)
+                    versus_baseline, versus_rival, cases, baseline_name, versus_eager, versus_compiled,
+                    compiled_problem)
 OPSMITH_DEFINE_JSON(Verification, format, op, mode, target, status, final, precision, determinism, performance,
                     mfu_ceiling, gates, provenance, reveals_held_back, lane, source, source_ceiling)
 
@@ -73,7 +74,8 @@ std::string describe_pytorch(const PerformanceReport& performance) {
     text += fmt::format("The kernel has {:.2f}x the speed of eager mode, and {:.2f}x that of torch.compile.\n",
                         performance.versus_eager->ratio, performance.versus_compiled->ratio);
   }
-  if (performance.compiled_problem) text += "A time for torch.compile is missing: " + *performance.compiled_problem + "\n";
+  if (performance.compiled_problem)
+    text += "A time for torch.compile is missing: " + *performance.compiled_problem + "\n";
   return text;
 }
 
@@ -106,8 +108,8 @@ std::string describe_times(const Verification& verification) {
                     scored ? ceiling->second.bottleneck : "-"});
   }
   std::string text = "\n" + format_table(rows) +
-                     describe_speedup(baseline_words(performance), performance.versus_baseline) + describe_pytorch(performance) +
-                     describe_speedup("best so far", performance.versus_rival);
+                     describe_speedup(baseline_words(performance), performance.versus_baseline) +
+                     describe_pytorch(performance) + describe_speedup("best so far", performance.versus_rival);
   if (std::ranges::any_of(performance.cases,
                           [](const PerformanceCase& timed) { return timed.us_high > 2 * timed.us_low; })) {
     text += "The timing was disturbed by other work on the machine: repeat it before you act on it.\n";

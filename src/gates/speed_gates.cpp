@@ -76,7 +76,8 @@ std::vector<TimingEvidence> choose_pytorch_bar(std::vector<TimingEvidence> timin
   if (!compiled.problem.empty()) report.compiled_problem = compiled.problem;
   report.baseline_name = "eager PyTorch";
   if (won_by_compiled > 0)
-    report.baseline_name = won_by_compiled == timings.size() ? "torch.compile" : "the faster of eager and torch.compile";
+    report.baseline_name =
+        won_by_compiled == timings.size() ? "torch.compile" : "the faster of eager and torch.compile";
   return timings;
 }
 

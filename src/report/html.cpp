@@ -48,10 +48,12 @@ std::string policy_hash(std::string_view source) {
 std::string escaped(const std::string& text) { return escape_markup(printable(text)); }
 
 std::string plain_table(const batch::BatchSummary& summary) {
-  std::string html = "<table><tr><th>Operator<th>Status<th>Time<th>Speed-up<th>Of ceiling<th>Cost<th>Note\n";
+  std::string html =
+      "<table><tr><th>Operator<th>Status<th>Time<th>Speed-up<th>Baseline<th>Of ceiling<th>Cost<th>Note\n";
   for (const batch::OpRow& op : summary.ops) {
-    html += fmt::format("<tr><td>{}<td>{}<td>{}<td>{}<td>{}<td>${:.2f}<td>{}\n", escaped(op.name), enum_name(op.status),
-                        op.us ? format_microseconds(*op.us) : "", op.ratio ? fmt::format("{:.2f}x", *op.ratio) : "",
+    html += fmt::format("<tr><td>{}<td>{}<td>{}<td>{}<td>{}<td>{}<td>${:.2f}<td>{}\n", escaped(op.name),
+                        enum_name(op.status), op.us ? format_microseconds(*op.us) : "",
+                        op.ratio ? fmt::format("{:.2f}x", *op.ratio) : "", escaped(op.against.value_or("")),
                         op.share_of_ceiling ? fmt::format("{:.0f}%", 100 * *op.share_of_ceiling) : "", op.dollars,
                         escaped(head(op.reason, 300)));
   }

@@ -56,6 +56,66 @@ TEST_F(OptimizeTest, AWinnerCanBeAbandonedBeforeItsSecondMeasurement) {
   EXPECT_EQ(text("ws/phases/1-optimize/kernel/kernel.cpp"), scale_kernel(40000));
 }
 
+TEST_F(OptimizeTest, AnUnsureGainIsMeasuredAgainUntilItsRetakesAreSpent) {
+  agent({{"*", writes(scale_kernel())}});
+  ASSERT_EQ(run("optimize", {"--max-spawns", "1"}).exit, 0);
+  // The journal up to the candidate's first verdict, as a noisy machine would have left it.
+  const std::string journal = text("ws/state_transitions.jsonl");
+  const auto resume_after = [&](int retakes) {
+    std::string noisy;
+    for (const std::string& line : split(trim(journal), '\n')) {
+      Json event = parse_json(line, "journal");
+      const bool is_its_verdict = event["event"] == "measured" && event["attempt"] == 1;
+      if (is_its_verdict) event["score"].update({{"wins", false}, {"unsure", true}, {"retakes", retakes}});
+      noisy += dump_json(event) + "\n";
+      if (is_its_verdict) break;
+    }
+    write("ws/state_transitions.jsonl", noisy);
+    EXPECT_EQ(opsmith({"resume", "ws"}).exit, 0);
+    return workspace().history.phases.at(0).attempts.at(1);
+  };
+  const Attempt rescued = resume_after(1);
+  EXPECT_TRUE(rescued.promoted && rescued.score->rechecked);
+  EXPECT_EQ(rescued.score->retakes, 2);
+  EXPECT_FALSE(resume_after(2).promoted);
+}
+
+TEST_F(OptimizeTest, EveryPhaseIsComparedWithTheOriginalBaseline) {
+  fs::remove_all(path("op/kernel"));
+  agent({{"port-*", writes(scale_kernel(400000))}, {"*", writes(scale_kernel(40000))}});
+  const CliResult result = run("port,optimize", {"--max-spawns", "2"});
+  ASSERT_EQ(result.exit, 0) << result;
+  const Score best = workspace().history.phases.at(1).best_score();
+  EXPECT_GT(best.gain, 1);
+  EXPECT_LT(best.speedup, 1) << "it beats the port, and not the reference";
+  EXPECT_EQ(best.against, "reference");
+  EXPECT_THAT(result.out, ::testing::ContainsRegex("2-optimize +1 [^\n]* reference"));
+  ASSERT_EQ(opsmith({"export", "ws", "--out", "package"}).exit, 0);
+  EXPECT_THAT(text("package/README.md"), HasSubstr(fmt::format("| {:.2f}x | reference |", *best.speedup)));
+}
+
+TEST_F(OptimizeTest, AGivenKernelStaysTheBaselineOfLaterPhases) {
+  agent({{"*", writes(scale_kernel(4000))}});
+  const std::string mine = write("mine/kernel.cpp", scale_kernel(400000));
+  const CliResult result = run("optimize,optimize", {"--kernel", mine, "--max-spawns", "1"});
+  const Score start = *workspace().history.phases.at(1).attempts.at(0).score;
+  EXPECT_EQ(start.against, "given kernel") << result;
+  EXPECT_GT(start.speedup, 20);
+}
+
+TEST_F(OptimizeTest, WithNoBaselineTheFirstAcceptedKernelStandsInAndOldScoresSayWhatTheyMeant) {
+  fs::remove_all(path("op/kernel"));
+  write("op/op.yaml", text("op/op.yaml") + "performance: {baseline: none}\n");
+  const CliResult result = run("port,optimize", {"--max-spawns", "2"});
+  EXPECT_FALSE(workspace().history.phases.at(0).best_score().against) << result;
+  EXPECT_EQ(workspace().history.phases.at(1).best_score().against, "first accepted kernel");
+
+  // Release 0.1 named no baseline in the journal.
+  write("ws/state_transitions.jsonl",
+        replace_all(text("ws/state_transitions.jsonl"), R"(,"against":"first accepted kernel")", ""));
+  EXPECT_THAT(opsmith({"status", "ws"}).out, HasSubstr("start of 2-optimize"));
+}
+
 TEST_F(OptimizeTest, CandidatesAreWrittenAtOnceAndTheBudgetNarrowsTheBeam) {
   // Each agent waits for the other, so they end only if both are running.
   agent({{"*", fmt::format("touch '{0}'$OPSMITH_ATTEMPT\nuntil [ -e '{0}1' -a -e '{0}2' ]; do sleep 0.05; done",

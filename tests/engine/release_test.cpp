@@ -37,6 +37,7 @@ TEST_P(Release, ItsWorkspaceIsShownFinalizedAndResumed) {
   EXPECT_EQ(before["status"], "INTERRUPTED");
   EXPECT_EQ(before["phases"][0]["attempts"][0]["score"]["status"], "FAIL");
   EXPECT_EQ(before["phases"][0]["best"], 2);
+  EXPECT_EQ(before["phases"][0]["attempts"][1]["score"]["against"], "reference");
   EXPECT_EQ(before["spent"]["dollars"], 0.75);
   const Json report = json_of({"report", "ws", "--out", "report.html"});
   EXPECT_EQ(report["operators"], 1);

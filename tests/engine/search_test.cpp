@@ -40,6 +40,18 @@ TEST(Beats, AWrongWorseOrQuickVerdictNeverWins) {
   EXPECT_FALSE(beats(quick, {.status = Status::pass}));
 }
 
+TEST(Beats, AGainThatTheNoiseHidesIsUnsureAndATieOrALossIsNot) {
+  const auto is_unsure = [](const Speedup& versus) {
+    Verification candidate = timed(versus.call);
+    candidate.performance.versus_rival = versus;
+    return is_unsure_gain(candidate, {.status = Status::pass});
+  };
+  EXPECT_TRUE(is_unsure({2.6, 0.9, 4, Speedup::Call::same}));
+  EXPECT_FALSE(is_unsure({2.6, 2, 4, Speedup::Call::faster}));
+  EXPECT_FALSE(is_unsure({1.01, 0.5, 2, Speedup::Call::same}));
+  EXPECT_FALSE(is_unsure({0.7, 0.4, 1.2, Speedup::Call::same}));
+}
+
 /// Builds a history from the events that the engine would write.
 class BeamTest : public ::testing::Test {
  protected:
@@ -85,6 +97,20 @@ class BeamTest : public ::testing::Test {
 
   History history;
 };
+
+TEST_F(BeamTest, AnUnsureGainAboveTheContendersIsRetakenABoundedNumberOfTimes) {
+  const auto unsure = [](double gain) { return Candidate{{.status = Status::pass, .gain = gain, .unsure = true}}; };
+  play({unsure(1.1), correct(50, 1.5), unsure(2.6)});
+  Score retaken = unsure(2.6).score;
+  for (retaken.retakes = 1; retaken.retakes <= max_retakes; ++*retaken.retakes) {
+    ASSERT_EQ(next_to_retake(phase()), &phase().attempts.at(3));
+    apply({.event = Event::Kind::measured, .attempt = 3, .score = retaken});
+  }
+  EXPECT_EQ(next_to_retake(phase()), nullptr);
+
+  apply({.event = Event::Kind::measured, .attempt = 2, .score = correct(100, 1).score});
+  EXPECT_EQ(next_to_retake(phase()), &phase().attempts.at(1)) << "once the contender has lost its second measurement";
+}
 
 TEST_F(BeamTest, ParentsAreTheBestAndTheFastestRunnerUpButNoAncestor) {
   play({correct(20)}, 1);

@@ -41,8 +41,9 @@ class PytorchTest : public FolderTest {
     write("python", fmt::format("#!/bin/sh\necho >>'{}'\nexec '{}' \"$@\"\n", path("starts").string(), python_));
   }
 
+  /// Without torch.compile, which would add tens of seconds to each test.
   CliResult with_pytorch(const Strings& arguments) const {
-    return opsmith(arguments, {{"OPSMITH_PYTHON", path("python")}});
+    return opsmith(arguments, {{"OPSMITH_PYTHON", path("python")}, {"OPSMITH_TORCH_COMPILE", "0"}});
   }
   size_t helper_starts() const { return read_file(path("starts")).size(); }
 
@@ -190,6 +191,49 @@ extern "C" void kernel(const op::Args& a) {
 })");
   const CliResult verdict = with_pytorch({"verify", "op", "--kernel", "kernel.cpp", "--quick"});
   EXPECT_EQ(verdict.exit, 0) << verdict;
+}
+
+TEST_F(PytorchTest, TheBarIsTheFasterOfEagerAndCompiledAndACaseThatCompilesWronglyLosesOnlyThatFigure) {
+  write("op/op.yaml", R"(name: halves
+class: elementwise
+dims: {n: {min: 1, max: 4096}}
+inputs: {x: {shape: [n]}}
+outputs: {y: {shape: [n]}}
+flops: n
+cases: [{n: 4096}, {n: 300}]
+reference: halves.py
+)");
+  // Eager mode makes a hundred passes, which inductor fuses into one.
+  write("op/halves.py", R"(import torch
+def reference(a):
+    y = a.x.mul_(0.5)
+    if a.n == 300 and torch.compiler.is_compiling():
+        return y + 1
+    for _ in range(100):
+        y = -y
+    return y
+)");
+  write("kernel.cpp", R"(#include "op.h"
+extern "C" void kernel(const op::Args& a) {
+  for (int64_t i = 0; i < a.n; ++i) a.y[i] = a.x[i] / 2;
+})");
+  const Environment compiling{{"OPSMITH_PYTHON", path("python")}};
+  const CliResult verdict = opsmith({"verify", "op", "--kernel", "kernel.cpp", "--threads", "1", "--json"}, compiling);
+  ASSERT_EQ(verdict.exit, 0) << verdict;
+  const Json performance = verdict.json()["performance"];
+  const std::string problem = performance.value("compiled_problem", "");
+  if (problem.find("is too old") != std::string::npos) GTEST_SKIP() << problem;
+  ASSERT_THAT(problem, HasSubstr("differ from those of eager mode"));
+  const Json& cases = performance["cases"];
+  EXPECT_EQ(cases[0]["baseline_us"], std::min(cases[0].at("eager_us"), cases[0].at("compiled_us")));
+  EXPECT_EQ(cases[1]["baseline_us"], cases[1].at("eager_us"));
+  EXPECT_FALSE(cases[1].contains("compiled_us"));
+
+  const size_t starts = helper_starts();
+  const CliResult quick = opsmith({"verify", "op", "--kernel", "kernel.cpp", "--threads", "1", "--quick"}, compiling);
+  EXPECT_THAT(quick.out, ::testing::ContainsRegex("At n=4096 fp32 PyTorch takes .* in eager mode and .* with torch"));
+  EXPECT_THAT(quick.out, HasSubstr("A time for torch.compile is missing"));
+  EXPECT_EQ(helper_starts(), starts) << "both times are remembered";
 }
 
 TEST_F(PytorchTest, AFailingReferenceIsBlamedAtItsLine) {

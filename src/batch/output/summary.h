@@ -31,7 +31,7 @@ struct OpRow {
   bool passed = false;  ///< PASS, or BELOW_THRESHOLD where the speed is not required
   std::optional<double> us;
   std::optional<double> ratio;             ///< the baseline's time over the kernel's
-  std::optional<std::string> against;  ///< what that baseline is
+  std::optional<std::string> against;      ///< what that baseline is
   std::optional<double> share_of_ceiling;  ///< 1 is the ceiling, and the rest is the gap
   std::string hardware;                    ///< what `us` was measured on
   std::string cases;                       ///< a hash of what it timed; times compare only where both are equal

@@ -65,12 +65,13 @@ std::vector<Strings> trouble_table(const BatchSummary& summary) {
 }
 
 std::vector<Strings> operator_table(const BatchSummary& summary) {
-  std::vector<Strings> table{{"operator", "status", "tonight", "time", "speed-up", "ceiling", "turns", "cost"}};
+  std::vector<Strings> table{
+      {"operator", "status", "tonight", "time", "speed-up", "ceiling", "turns", "cost", "baseline"}};
   for (const OpRow& op : summary.ops) {
     table.push_back({op.name, enum_name(op.status), enum_name(op.step), op.us ? format_microseconds(*op.us) : "",
                      op.ratio ? fmt::format("{:.2f}x", *op.ratio) : "",
                      op.share_of_ceiling ? fmt::format("{:.0f}%", 100 * *op.share_of_ceiling) : "",
-                     std::to_string(op.spawns), dollars_text(op.dollars)});
+                     std::to_string(op.spawns), dollars_text(op.dollars), op.against.value_or("")});
   }
   return on_single_lines(table);
 }

@@ -41,6 +41,7 @@ std::string reason_of(const Summary& summary) {
 void set_speeds(OpRow& row, const Score& score) {
   row.us = score.us;
   row.ratio = score.speedup;
+  row.against = score.against;
   row.share_of_ceiling = score.share_of_ceiling;
 }
 

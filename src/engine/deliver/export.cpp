@@ -37,6 +37,12 @@ std::string op_namespace(const std::string& header) {
   return header.substr(start, header.find('\n', header.rfind("}  // namespace op")) - start);
 }
 
+/// A line of the table in the export's README.
+std::string speed_row(const std::string& kernel, const Score& score) {
+  return fmt::format("| {} | {} | {} | {} |\n", kernel, score.us ? format_microseconds(*score.us) : "not timed",
+                     score.speedup ? fmt::format("{:.2f}x", *score.speedup) : "-", score.against.value_or("none"));
+}
+
 class Exporter {
  public:
   explicit Exporter(const Workspace& workspace)
@@ -52,6 +58,7 @@ class Exporter {
                         {"FLAGS", cmake_words(target_.compiler.flags)},
                         {"LIBRARIES", cmake_words(op_.libraries)},
                         {"BUILDS", builds_},
+                        {"SPEEDS", speeds_},
                         {"FIRST", made_.libraries.front()},
                         {"DECLARATIONS", declarations_}};
     for (const char* file : {"CMakeLists.txt", "README.md"}) made_.files[file] = export_template(file, blanks);
@@ -76,6 +83,8 @@ class Exporter {
       throw InputError({verification}, "the accepted attempt's kernel has been edited since this verdict");
     made_.phases.push_back(workspace_.phase_name(last->number));
     made_.files[word + "-verification.json"] = read_file(verification);
+    speeds_ += speed_row(
+        word, last->delivered == last->best ? last->best_score() : *last->attempts.at(*last->delivered).score);
     Strings sources;
     for (const auto& [name, text] : kernel) {
       if (name == "op.h") continue;  // each build has its own
@@ -164,6 +173,7 @@ class Exporter {
   Target target_;
   Export made_;
   std::string builds_;
+  std::string speeds_;
   std::string declarations_;
   Json description_ = Json::object();
 };

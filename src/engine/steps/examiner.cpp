@@ -10,6 +10,7 @@ Examination examine(const Phase& phase, const Request& request,
                     const std::function<Evidence(const Request&)>& measure) {
   const auto examine_once = [&] {
     Examination made{.evidence = measure(request)};
+    phase.baseline.label(made.evidence);
     made.verification = phase.gates.judge(phase.op, request.kernel, made.evidence);
     made.score = score_of(made.verification);
     made.score.revealed_cases = request.revealed_cases + (made.verification.reveals_held_back ? 1 : 0);

@@ -40,6 +40,7 @@ class Referee {
     const Examination examination = examine_attempt(attempt, request);
     Score result = store_examination(examination, phase_.folder_of(attempt), lessons_shown(phase_, attempt));
     result.wins = best_ ? beats(examination.verification, *best_) : result.correct();
+    if (best_ && is_unsure_gain(examination.verification, *best_)) result.unsure = true;
     return result;
   }
 
@@ -131,6 +132,7 @@ void measure_candidates(const Phase& phase, const std::vector<Attempt>& candidat
 bool awaits_measuring(const PhaseHistory& history, const Attempt& attempt) {
   if (!attempt.has_kernel() || history.accepted.has_value()) return false;
   if (!attempt.score) return true;
+  if (!history.rounds.empty() && next_to_retake(history) == &attempt) return true;
   const bool is_contender = !history.rounds.empty() && next_contender(history) == &attempt;
   return is_contender && history.best && !attempt.score->rechecked;
 }
@@ -142,17 +144,38 @@ void promote(const Phase& phase, const Attempt& attempt) {
                 .parent = attempt.parent});
 }
 
+/// A new verdict on an attempt that has one, with the counts of how it was measured so far.
+Score measure_afresh(const Phase& phase, const Attempt& attempt) {
+  const fs::path folder = phase.folder_of(attempt.id);
+  if (!fs::exists(folder / stored::first_evidence))
+    save_file(folder / stored::first_evidence, read_file(folder / stored::evidence));
+  Score score = Referee(phase).score(attempt.id, phase.kernel_of(attempt.id), Depth::full);
+  score.rechecked = attempt.score->rechecked;
+  score.retakes = attempt.score->retakes;
+  return score;
+}
+
+/// Noise can hide a real gain, which cost a turn to make. Measuring again is far cheaper than finding it again.
+void retake_unsure_gains(const Phase& phase) {
+  while (const Attempt* unsure = next_to_retake(phase.history())) {
+    phase.say(fmt::format("attempt {} seems {:.2f}x as fast as the best, but not surely; measuring it again",
+                          unsure->id, *unsure->score->gain));
+    Score score = measure_afresh(phase, *unsure);
+    score.retakes = score.retakes.value_or(0) + 1;
+    record_score(phase, *unsure, score);
+  }
+}
+
 /// The luckiest of several timings wins too often, so a winner must win again in a fresh measurement.
 void settle_contest(const Phase& phase) {
+  retake_unsure_gains(phase);
   while (const Attempt* contender = next_contender(phase.history())) {
     if (!phase.history().best || contender->score->rechecked) return promote(phase, *contender);
     phase.say(fmt::format("attempt {} leads; measuring it afresh", contender->id));
-    const fs::path folder = phase.folder_of(contender->id);
-    if (!fs::exists(folder / stored::first_evidence))
-      save_file(folder / stored::first_evidence, read_file(folder / stored::evidence));
-    Score score = Referee(phase).score(contender->id, phase.kernel_of(contender->id), Depth::full);
+    Score score = measure_afresh(phase, *contender);
     score.rechecked = true;
     record_score(phase, *contender, score);
+    retake_unsure_gains(phase);
   }
 }
 

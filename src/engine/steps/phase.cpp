@@ -26,6 +26,19 @@ FileTree journalled_kernel(const Workspace& workspace, const PhaseHistory& phase
   return kernel;
 }
 
+/// Nothing where op.yaml's own baseline is meant.
+std::optional<FileTree> baseline_kernel(const Phase& phase) {
+  const Workspace& workspace = phase.workspace;
+  const PhaseHistory& first = workspace.history.phases[phase.baseline.first_phase - 1];
+  switch (phase.baseline.kind) {
+    case OriginalBaseline::Kind::given: return read_tree(workspace.given_kernel_folder(first.number));
+    case OriginalBaseline::Kind::own_kernel: return phase.op.starting_kernel();
+    case OriginalBaseline::Kind::first_accepted: return journalled_kernel(workspace, first, *first.best);
+    case OriginalBaseline::Kind::stated: break;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Request job_request(const Job& job, const Operator& op, Direction direction, const std::string& seed) {
@@ -45,7 +58,8 @@ Phase::Phase(Recorder& recorder, int number)
       op(workspace.op()),
       direction(workspace.job.phases[number - 1].direction),
       mode(load_mode(workspace.job.phases[number - 1].mode)),
-      gates(mode.name, workspace.job.target) {}
+      gates(mode.name, workspace.job.target),
+      baseline(OriginalBaseline::of(workspace, op, number)) {}
 
 FileTree Phase::kernel_of(int attempt) const { return journalled_kernel(workspace, history(), attempt); }
 
@@ -74,10 +88,7 @@ Request Phase::request(Depth depth) const {
   Request request = job_request(workspace.job, op, direction, read_file(workspace.seed_file()));
   request.depth = depth;
   request.revealed_cases = workspace.history.revealed_cases;
-  // A mode that improves a kernel is timed against its start, unless op.yaml demands a speed: that demand is about
-  // op.yaml's own baseline.
-  const bool stated = direction == Direction::forward && (op.min_ratio || op.baseline == BaselineKind::source);
-  if (mode.needs_kernel && !stated) request.baseline = starting_kernel();
+  request.baseline = baseline_kernel(*this);
   return request;
 }
 

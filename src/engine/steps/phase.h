@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "engine/steps/original_baseline.h"
 #include "engine/workspace/recorder.h"
 #include "gates/registry.h"
 #include "plugin/mode.h"
@@ -24,6 +25,7 @@ struct Phase : PhaseContext {
   const Direction direction;
   const Mode mode;
   const GateRegistry gates;
+  const OriginalBaseline baseline;
 
   const PhaseHistory& history() const { return workspace.history.phases[number - 1]; }
   fs::path folder_of(int attempt) const { return workspace.attempt_folder(number, attempt); }
@@ -34,7 +36,7 @@ struct Phase : PhaseContext {
   const PhaseHistory* earlier_phase(Direction wanted) const;
   /// --kernel; else, for a mode that needs one, the last phase's kernel or the operator's own; else empty.
   FileTree starting_kernel() const;
-  /// A request with this phase's baseline and the workspace's held-back cases, and no kernel yet.
+  /// A request with the user's original baseline and the workspace's held-back cases, and no kernel yet.
   Request request(Depth depth) const;
   /// Readies the lane for this phase, with no kernel.
   Request preparation() const;

@@ -5,6 +5,8 @@
 #include <ranges>
 #include <tuple>
 
+#include "evidence/statistics.h"
+
 namespace opsmith {
 namespace {
 
@@ -64,6 +66,12 @@ bool beats(const Verification& candidate, const Score& best) {
   return call == Speedup::Call::faster && saves_time(candidate.performance);
 }
 
+bool is_unsure_gain(const Verification& candidate, const Score& best) {
+  const std::optional<Speedup>& versus = candidate.performance.versus_rival;
+  if (!candidate.correct() || !candidate.final || !versus || beats(candidate, best)) return false;
+  return versus->call == Speedup::Call::same && versus->ratio > 1 + smallest_called_gain;
+}
+
 std::vector<std::optional<int>> choose_parents(const PhaseHistory& phase, const Spawn& spawn, int width) {
   std::vector<std::optional<int>> parents;
   if (spawn.from == Parentage::each) {
@@ -94,6 +102,23 @@ const Attempt* next_contender(const PhaseHistory& phase) {
       strongest = &attempt;
   }
   return strongest;
+}
+
+const Attempt* next_to_retake(const PhaseHistory& phase) {
+  const Attempt* contender = next_contender(phase);
+  double gain_to_pass = contender != nullptr ? contender->score->gain.value_or(0) : 0;
+  const Attempt* most_promising = nullptr;
+  for (const int id : phase.rounds.back().attempts) {
+    const Attempt& attempt = phase.attempts.at(id);
+    if (attempt.promoted) return nullptr;
+    if (!is_new_and_correct(attempt)) continue;
+    const Score& score = *attempt.score;
+    const bool has_retake_left = score.unsure.value_or(false) && score.retakes.value_or(0) < max_retakes;
+    if (!has_retake_left || score.gain.value_or(0) <= gain_to_pass) continue;
+    most_promising = &attempt;
+    gain_to_pass = *score.gain;
+  }
+  return most_promising;
 }
 
 }  // namespace opsmith

@@ -73,7 +73,9 @@ CheckKernel quick_check(const Phase& phase) {
   return [&phase, quick = phase.request(Depth::quick)](const FileTree& kernel) {
     Request request = quick;
     request.kernel = kernel;
-    return phase.gates.judge(phase.op, kernel, phase.measure(request));
+    Evidence evidence = phase.measure(request);
+    phase.baseline.label(evidence);
+    return phase.gates.judge(phase.op, kernel, evidence);
   };
 }
 

@@ -13,4 +13,8 @@ void adopt_old_options(const Json& stored, PlannedPhase& phase);
 /// it into the history, unless the journal has a later one or the phase has had a better kernel since.
 void adopt_unjournalled_reverifications(Workspace& workspace);
 
+/// A score of 0.1 does not say what its speed-up is over, and a mode that improved a kernel took its own start for
+/// that. This names the baseline of such scores, from the verdicts that they came from.
+void name_old_baselines(Workspace& workspace);
+
 }  // namespace opsmith

@@ -116,6 +116,8 @@ std::string outcome_words(const PhaseHistory& phase, const Attempt& attempt) {
   if (!attempt.correct() || attempt.is_repeat()) return words;
   const Score& score = *attempt.score;
   if (score.us) words += ", " + format_microseconds(*score.us);
+  if (score.speedup && score.against)
+    words += fmt::format(", {:.2f}x the baseline ({})", *score.speedup, *score.against);
   if (score.gain) words += fmt::format(", {:.2f}x the speed of the best before it", *score.gain);
   if (score.gain > 1 && !score.wins && !attempt.promoted) words += " (not surely: the timings varied as much)";
   if (score.share_of_ceiling) words += fmt::format(", {:.0f}% of the ceiling", 100 * *score.share_of_ceiling);

@@ -27,6 +27,7 @@ Strings attempt_row(const PhaseSummary& phase, const AttemptSummary& attempt) {
   row.push_back(score.us ? format_microseconds(*score.us) : "");
   row.push_back(score.speedup ? fmt::format("{:.2f}x", *score.speedup) : "");
   row.push_back(score.share_of_ceiling ? fmt::format("{:.0f}%", 100 * *score.share_of_ceiling) : "");
+  row.push_back(score.against.value_or(""));
   return row;
 }
 
@@ -79,7 +80,8 @@ std::string short_commit(const std::string& commit) {
 }
 
 std::string describe(const Summary& summary) {
-  std::vector<Strings> rows = {{"phase", "attempt", "from", "role", "verdict", "time", "speed-up", "ceiling"}};
+  std::vector<Strings> rows = {
+      {"phase", "attempt", "from", "role", "verdict", "time", "speed-up", "ceiling", "baseline"}};
   std::string phases;
   for (const PhaseSummary& phase : summary.phases) {
     for (const AttemptSummary& attempt : phase.attempts) rows.push_back(attempt_row(phase, attempt));

@@ -24,6 +24,7 @@ Workspace Workspace::open(const fs::path& root) {
     workspace.history.apply(event);
   });
   adopt_unjournalled_reverifications(workspace);
+  name_old_baselines(workspace);
   return workspace;
 }
 

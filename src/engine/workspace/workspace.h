@@ -14,7 +14,7 @@ namespace stored {
 inline constexpr const char* kernel = "kernel";
 inline constexpr const char* evidence = "evidence.json";
 inline constexpr const char* verification = "verification.json";
-inline constexpr const char* first_evidence = "first-evidence.json";  ///< of a winner that was measured again
+inline constexpr const char* first_evidence = "first-evidence.json";  ///< of a kernel that was measured again
 inline constexpr const char* build_log = "build.log";
 inline constexpr const char* meta = "meta.json";
 }  // namespace stored

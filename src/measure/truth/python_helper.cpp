@@ -98,8 +98,8 @@ FileTree helper_sources() {
   return files;
 }
 
-Command helper_command(const std::string& module, const Strings& arguments, const fs::path& folder,
-                       SandboxKind sandbox, const fs::path& inductor_cache) {
+Command helper_command(const std::string& module, const Strings& arguments, const fs::path& folder, SandboxKind sandbox,
+                       const fs::path& inductor_cache) {
   const Installation python = find_installation();
   Command command{.argv = {python.executable, "-B", "-m", "opsmith_torch." + module},
                   .directory = sandbox == SandboxKind::none ? resource_dir() : "/helper",

@@ -23,8 +23,8 @@ FileTree helper_sources();
 /// Runs one of the helper's modules. It sees `folder` as /model, the Python installation and the system's
 /// programs, all read-only, and no network. A Python without PyTorch is a SurroundingsError. With `inductor_cache`,
 /// it can use torch.compile, and write to that folder.
-Command helper_command(const std::string& module, const Strings& arguments, const fs::path& folder,
-                       SandboxKind sandbox, const fs::path& inductor_cache = {});
+Command helper_command(const std::string& module, const Strings& arguments, const fs::path& folder, SandboxKind sandbox,
+                       const fs::path& inductor_cache = {});
 
 /// The program of a PyTorch reference, set to time it under torch.compile. It compiles at the first question about each
 /// case, and never afterwards.

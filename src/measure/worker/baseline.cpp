@@ -75,8 +75,8 @@ CacheEntry Baseline::memory(const std::vector<int>& cores) const {
   return {"baseline-times",
           {op.files.at("op.yaml"), reference_.identity(), tree_sha256(files(op.dtypes.front()).value_or(FileTree{})),
            builder().target().name, join(builder().target().compiler.flags, " "), builder().toolchain().identity(),
-           python_name(), is_torch_compile_wanted() ? "compiled" : "eager", Json(request_.direction), std::to_string(request_.device.value_or(0)),
-           fmt::format("{}", fmt::join(cores, ",")), boot_id()}};
+           python_name(), is_torch_compile_wanted() ? "compiled" : "eager", Json(request_.direction),
+           std::to_string(request_.device.value_or(0)), fmt::format("{}", fmt::join(cores, ",")), boot_id()}};
 }
 
 void Baseline::remember(const std::vector<int>& cores, const Evidence& evidence) const {

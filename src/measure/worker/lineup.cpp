@@ -67,8 +67,8 @@ std::vector<KernelProgram*> Lineup::programs() const {
 bool Lineup::sanitizes_beside() const { return sanitized_program_ && !target_.device; }
 
 size_t Lineup::arenas_needed() const {
-  const size_t timed =
-      (kernel_program_ ? 1 : 0) + (baseline_kind_ != BaselineKind::none ? 1 : 0) + (rival_program_ ? 1 : 0) + (is_baseline_pytorch() ? 1 : 0);
+  const size_t timed = (kernel_program_ ? 1 : 0) + (baseline_kind_ != BaselineKind::none ? 1 : 0) +
+                       (rival_program_ ? 1 : 0) + (is_baseline_pytorch() ? 1 : 0);
   return std::max<size_t>(timed, sanitizes_beside() ? 2 : 1);
 }
 
@@ -124,7 +124,8 @@ void Lineup::sanitize(const LeasedDevice& device) const {
 void Lineup::get_ready_for_timing() const {
   for (Side* side : sides_) {
     // A wrong kernel's speed is of no use, so no seconds are spent on starting a reference for it.
-    const bool is_wasted = is_far_off() && is_baseline_pytorch() && (side == baseline_.get() || side == compiled_.get());
+    const bool is_wasted =
+        is_far_off() && is_baseline_pytorch() && (side == baseline_.get() || side == compiled_.get());
     if (!is_wasted) side->get_ready_for_timing();
   }
 }

@@ -14,6 +14,7 @@ const opColumns = [
   {key: 'target', title: 'Target', value: op => op.target, cell: op => op.target},
   {key: 'us', title: 'Time', number: true, cell: op => micros(op.us)},
   {key: 'ratio', title: 'Speed-up', number: true, cell: op => times(op.ratio)},
+  {key: 'against', title: 'Baseline', value: op => op.against ?? '', cell: op => op.against},
   {key: 'share_of_ceiling', title: 'Of ceiling', number: true, cell: op => shareCell(op.share_of_ceiling)},
   {key: 'spawns', title: 'Turns', number: true, cell: op => op.spawns},
   {key: 'dollars', title: 'Cost', number: true, cell: op => dollars(op.dollars)},
@@ -57,7 +58,7 @@ function opTable(ops, words) {
   const list = h('div.scroll', h('table', h('thead', h('tr', opColumns.map(opHeading))), h('tbody', shown.map(row))));
   if (shown.length === found.length) return [list];
   return [list, h('button.more', {id: 'all', onclick: () => choose({all: '1'})},
-    `Show all ${counted(found.length, 'operator')}`)];
+    `Show all ${counted(found.length, 'operator')}, each against its own baseline`)];
 }
 
 function statusCounts(ops) {

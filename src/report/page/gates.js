@@ -26,15 +26,20 @@ function performanceEvidence({performance, mfu_ceiling: {per_case, skipped}}) {
   if (!performance.cases.length) return [];
   const against = (other, it) => it &&
     `${times(it.ratio)} the ${other} (${digits(it.low)} to ${digits(it.high)}${it.call === 'same' ? ', inside the noise' : ''})`;
+  const isPytorch = performance.versus_eager !== undefined;
   const ceilings = Object.values(per_case);
   const advice = [...ceilings.flatMap(it => [it.verdict, ...it.levers ?? [], ...it.warnings]),
     ...performance.cases.flatMap(it => it.advice ?? []), ...skipped.map(it => `No ceiling for ${it.name}: ${it.reason}`)];
+  if (performance.compiled_problem) advice.push(`A time for torch.compile is missing: ${performance.compiled_problem}`);
   return [
     [`${micros(performance.us)} on ${counted(performance.threads, 'thread')}`, against('baseline', performance.versus_baseline),
+      against('speed of eager PyTorch', performance.versus_eager), against('speed of torch.compile', performance.versus_compiled),
       against('best before it', performance.versus_rival)].filter(Boolean).join('; '),
-    table(['Case', '>Median', '>Between', '>Samples', `>Baseline (${performance.baseline})`, '>Of ceiling', 'Bound by'],
+    table(['Case', '>Median', '>Between', '>Samples', `>Baseline (${performance.baseline_name ?? performance.baseline})`,
+      ...isPytorch ? ['>Eager', '>Compiled'] : [], '>Of ceiling', 'Bound by'],
       performance.cases.map(it => [it.name, micros(it.us), `${micros(it.us_low)} and ${micros(it.us_high)}`, it.samples,
-        micros(it.baseline_us), shareCell(per_case[it.name]?.gap_to_achievable), per_case[it.name]?.limited_by])),
+        micros(it.baseline_us), ...isPytorch ? [micros(it.eager_us), micros(it.compiled_us)] : [],
+        shareCell(per_case[it.name]?.gap_to_achievable), per_case[it.name]?.limited_by])),
     [...new Set(advice)].map(text => h('p.muted', text))];
 }
 

@@ -26,7 +26,7 @@ function phaseTile(phase, position, attempts) {
   const share = score?.share_of_ceiling;
   const why = phase.why || (phase.state && `in state ${phase.state}`);
   return tile([h(`span.dot.hue${position % 5}`), phase.name, pill(phase.status)],
-    [micros(score?.us) || '–', score?.speedup !== undefined && h('small', `${times(score.speedup)} the baseline`)],
+    [micros(score?.us) || '–', score?.speedup !== undefined && h('small', `${times(score.speedup)} the baseline (${score.against})`)],
     share !== undefined && h('div.gauge', meter(share, `hue${position % 5}`), `${percent(share)} of ceiling`),
     h('div.muted', why),
     phase.archive_commit && h('div.muted', 'archived as ', h('code', phase.archive_commit.slice(0, 12))));
@@ -50,14 +50,14 @@ function attemptRow(attempt, picked) {
       h('button', {id: `pick-${attempt.key}`}, h(`span.dot.${attempt.hue}`), attempt.key),
       attempt.parent === 0 ? 'start' : attempt.parent, attempt.role,
       [attempt.status && pill(attempt.status), ' ', h(attempt.best ? 'b' : 'span.muted', words)],
-      micros(score.us), times(score.speedup), shareCell(score.share_of_ceiling, attempt.hue),
+      micros(score.us), times(score.speedup), score.against, shareCell(score.share_of_ceiling, attempt.hue),
       attempt.id > 0 && dollars(attempt.cost.dollars), h('div.note', {title: attempt.summary}, attempt.summary)],
   };
 }
 
 function attemptsCard(attempts, picked) {
   return card('attempts', 'Attempts', 'Pick one to see its gates and its source', h('div.limited', table(
-    ['Attempt', 'From', 'Role', 'Verdict', '>Time', '>Speed-up', '>Of ceiling', '>Cost', 'The agent says'],
+    ['Attempt', 'From', 'Role', 'Verdict', '>Time', '>Speed-up', 'Baseline', '>Of ceiling', '>Cost', 'The agent says'],
     attempts.map(attempt => attemptRow(attempt, picked)))));
 }
 
