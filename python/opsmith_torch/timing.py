@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import statistics
 import time
 from typing import Any, Callable, List, NamedTuple, Set
 
@@ -11,7 +12,7 @@ from . import inductor
 from .errors import Refusal
 from .reference import Function, Reference, Tensors, differentiate
 
-SAMPLE_SECONDS = 0.002
+SAMPLE_SECONDS = 0.003
 OVERHEAD_SECONDS = 0.0002
 # A module that only returns a view costs no more than an empty one, and must still have a time.
 LEAST_SHARE_KEPT = 0.1
@@ -44,19 +45,22 @@ def idle(*arguments: Any, **keywords: Any) -> None:
     return None
 
 
-def seconds_a_call(work: Work, at_least: float) -> float:
-    def once() -> float:
+def time_calls(work: Work, at_least: float) -> List[float]:
+    """The seconds of each of as many calls as take `at_least` together."""
+    calls, total = [], 0.0
+    while total < at_least:
         work.reset()
         start = time.perf_counter()
         work.call()
-        return time.perf_counter() - start
+        calls.append(time.perf_counter() - start)
+        total += calls[-1]
+    return calls
 
-    once()  # wakes PyTorch's threads, and brings the tensors into their caches
-    seconds, calls = 0.0, 0
-    while seconds < at_least:
-        seconds += once()
-        calls += 1
-    return seconds / calls
+
+def seconds_a_call(work: Work, at_least: float) -> float:
+    # The first calls wake PyTorch's threads, and bring the tensors and the allocator's blocks into the caches.
+    time_calls(work, at_least)
+    return statistics.median(time_calls(work, at_least))
 
 
 def agree(eager: List[Any], compiled: List[Any], tolerance: float) -> bool:

@@ -236,6 +236,44 @@ extern "C" void kernel(const op::Args& a) {
   EXPECT_EQ(helper_starts(), starts) << "both times are remembered";
 }
 
+TEST_F(PytorchTest, InductorsCacheIsKeptForItsOwnModelOnly) {
+  write("op/op.yaml", R"(name: halves
+class: elementwise
+dims: {n: {min: 1, max: 40}}
+inputs: {x: {shape: [n]}}
+outputs: {y: {shape: [n]}}
+flops: n
+cases: [{n: 40}]
+reference: halves.py
+)");
+  // It fails before anything is compiled, and its message tells what it found in the cache.
+  const std::string model = R"(import os
+if os.path.isdir("/inductor"):
+    found = sorted(os.listdir("/inductor"))
+    open("/inductor/planted", "w").close()
+    os.symlink("/etc/passwd", "/inductor/link")
+    raise ValueError(found)
+def reference(a):
+    return a.x / 2
+)";
+  write("kernel.cpp", R"(#include "op.h"
+extern "C" void kernel(const op::Args& a) {
+  for (int64_t i = 0; i < a.n; ++i) a.y[i] = a.x[i] / 2;
+})");
+  const auto verdict_with = [&](const std::string& source) {
+    write("op/halves.py", source);
+    const CliResult verdict = opsmith({"verify", "op", "--kernel", "kernel.cpp"}, {{"OPSMITH_PYTHON", path("python")}});
+    EXPECT_EQ(verdict.exit, 0) << verdict;
+    EXPECT_THAT(verdict.out, HasSubstr("Against the baseline, eager PyTorch"));
+    return verdict.out;
+  };
+  // The tests share one cache, which outlives them, so each run needs models of its own.
+  const std::string first = model + fmt::format("# {}\n", path().string());
+  EXPECT_THAT(verdict_with(first), HasSubstr("ValueError: []"));
+  EXPECT_THAT(verdict_with(first), HasSubstr("ValueError: ['planted']"));
+  EXPECT_THAT(verdict_with(first + "# another\n"), HasSubstr("ValueError: []"));
+}
+
 TEST_F(PytorchTest, AFailingReferenceIsBlamedAtItsLine) {
   write("op/op.yaml", R"(name: roots
 class: elementwise
