@@ -66,5 +66,5 @@ foreach(folder briefs profiles schemas templates workflows)
 endforeach()
 
 # Loops over whole tensors, which must be vectorized in every kind of build.
-set_source_files_properties(op/elements.cpp op/values.cpp measure/truth/error_sums.cpp measure/truth/truth_maker.cpp
-                            PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno")
+set_source_files_properties(op/elements.cpp op/random.cpp op/values.cpp measure/truth/error_sums.cpp measure/truth/truth_maker.cpp
+                            PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno;-fno-trapping-math")

@@ -24,7 +24,7 @@ OPSMITH_DEFINE_JSON_ENUM(Fault::Kind, "load_failed", "crashed", "exited", "timed
                          "broke_protocol", "sanitizer_report", "device_error", "host_access", "off_the_clock")
 OPSMITH_DEFINE_JSON(Fault, kind, trial, detail)
 OPSMITH_DEFINE_JSON(TimingEvidence, dims, dtype, calls_per_sample, kernel_us, baseline_us, rival_us, counters,
-                    compiled_us)
+                    compiled_us, lost_share)
 OPSMITH_DEFINE_JSON(SanitizerEvidence, trials, fault)
 OPSMITH_DEFINE_JSON(WitnessEvidence, checked_trials, problem, results, is_remembered)
 OPSMITH_DEFINE_JSON_ENUM(SourceOrigin::Timing, "in_turns", "apart", "not_timed")

@@ -137,8 +137,8 @@ OPSMITH_DECLARE_JSON(Fault);
 /// What a device's profiler counted, by name.
 using Counters = std::map<std::string, double>;
 
-/// Microseconds a call. Sample i of each side was taken in the same turn, on the same inputs. A much
-/// slower baseline stops early, and so has fewer samples.
+/// Microseconds a call. On a quiet machine, sample i of each side was taken in the same turn, on the same inputs. A
+/// much slower baseline stops early, and so has fewer samples.
 struct TimingEvidence {
   Sizes dims;
   Dtype dtype = Dtype::fp32;
@@ -149,6 +149,9 @@ struct TimingEvidence {
   std::optional<Counters> counters;
   /// Under torch.compile, where the baseline is PyTorch. `baseline_us` is then eager mode.
   std::optional<std::vector<double>> compiled_us;
+  /// Samples that other work held up are left out. Where too few others could be had they are kept, and this is the
+  /// share of the time that was lost.
+  std::optional<double> lost_share;
 };
 OPSMITH_DECLARE_JSON(TimingEvidence);
 

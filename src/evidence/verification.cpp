@@ -29,7 +29,7 @@ OPSMITH_DEFINE_JSON(PrecisionCase, dims, dtype, kind, profile, tensor, status, m
 OPSMITH_DEFINE_JSON(PrecisionReport, status, policy, cases)
 OPSMITH_DEFINE_JSON(DeterminismReport, policy, policy_satisfied, bit_identical)
 OPSMITH_DEFINE_JSON(PerformanceCase, name, dims, dtype, us, us_low, us_high, samples, baseline_us, rival_us, flops,
-                    bytes, transcendentals, counters, advice, eager_us, compiled_us)
+                    bytes, transcendentals, counters, advice, eager_us, compiled_us, lost_share)
 OPSMITH_DEFINE_JSON(PerformanceReport, status, us, ratio, min_ratio, baseline, baseline_is_remembered, threads,
                     versus_baseline, versus_rival, cases, baseline_name, versus_eager, versus_compiled,
                     compiled_problem)
@@ -91,6 +91,18 @@ std::string describe_source(const Verification& verification) {
   return text;
 }
 
+std::string describe_disturbance(const PerformanceReport& performance) {
+  double lost_share = 0;
+  bool scatters = false;
+  for (const PerformanceCase& timed : performance.cases) {
+    lost_share = std::max(lost_share, timed.lost_share.value_or(0));
+    scatters = scatters || timed.us_high > 2 * timed.us_low;
+  }
+  if (lost_share == 0 && !scatters) return "";
+  const std::string how = lost_share > 0 ? fmt::format(", which took {:.0f}% of the time", 100 * lost_share) : "";
+  return fmt::format("The timing was disturbed by other work on the machine{}: repeat it before you act on it.\n", how);
+}
+
 std::string describe_times(const Verification& verification) {
   const PerformanceReport& performance = verification.performance;
   if (const auto gate = verification.gates.find("performance");
@@ -110,10 +122,7 @@ std::string describe_times(const Verification& verification) {
   std::string text = "\n" + format_table(rows) +
                      describe_speedup(baseline_words(performance), performance.versus_baseline) +
                      describe_pytorch(performance) + describe_speedup("best so far", performance.versus_rival);
-  if (std::ranges::any_of(performance.cases,
-                          [](const PerformanceCase& timed) { return timed.us_high > 2 * timed.us_low; })) {
-    text += "The timing was disturbed by other work on the machine: repeat it before you act on it.\n";
-  }
+  text += describe_disturbance(performance);
   for (const mfu::SkippedCase& skipped : verification.mfu_ceiling.skipped)
     text += fmt::format("No ceiling for {}: {}\n", skipped.name, skipped.reason);
   for (const PerformanceCase& timed : performance.cases) {

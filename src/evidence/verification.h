@@ -77,6 +77,7 @@ struct PerformanceCase {
   /// PyTorch's two times, of which `baseline_us` is the smaller.
   std::optional<double> eager_us;
   std::optional<double> compiled_us;
+  std::optional<double> lost_share;  ///< as in TimingEvidence
 };
 OPSMITH_DECLARE_JSON(PerformanceCase);
 
@@ -115,7 +116,7 @@ struct Verification {
   mfu::CeilingReport mfu_ceiling;
   std::map<std::string, Verdict> gates;
   Provenance provenance;
-  /// A verdict shows something of a held-back case, so the next request needs one more of them.
+  /// A verdict shows something of a held-back case or of the timed inputs, so the next request needs new ones.
   bool reveals_held_back = false;
   std::optional<std::string> lane;  ///< none: local
   std::optional<SourceOrigin> source;

@@ -6,6 +6,7 @@
 #include "gates/device_gates.h"
 #include "gates/script_gate.h"
 #include "mfu/audit.h"
+#include "op/values.h"
 #include "util/base/interrupt.h"
 
 namespace opsmith {
@@ -29,6 +30,12 @@ Verdict apply_gate(const Gate& gate, const GateInput& input) {
   } catch (const std::exception& error) {
     return Verdict::error("GATE_THREW", error.what());
   }
+}
+
+/// The inputs that a final verdict times are held back too.
+bool is_secret(const TrialId& trial, const Evidence& evidence) {
+  const bool is_timed = trial.kind == CaseKind::listed && trial.profile == normal_profile.name;
+  return trial.kind == CaseKind::held_back || (is_timed && evidence.depth == Depth::full);
 }
 
 bool has_held_back_trial(const Evidence& evidence) {
@@ -65,7 +72,7 @@ Verification GateRegistry::judge(const Operator& op, const FileTree& kernel, con
     if (verdict.refuses()) result.status = std::max(result.status, only_slow ? Status::below_threshold : Status::fail);
     // A plugin's gate need not say which trial it tells of, so it may be any.
     const bool is_from_plugin = &gate >= gates_.data() + core_gates_;
-    if (verdict.trial ? verdict.trial->kind == CaseKind::held_back
+    if (verdict.trial ? is_secret(*verdict.trial, evidence)
                       : is_from_plugin && verdict.refuses() && has_held_back_trial(evidence))
       result.reveals_held_back = true;
   }

@@ -55,7 +55,12 @@ Verdict judge_sanitizer(const GateInput& input) {
 
 Verdict judge_coverage(const GateInput& input) {
   const Evidence& evidence = input.evidence;
-  if (evidence.fault || evidence.trials.empty()) return lacks_evidence("measuring stopped early");
+  const bool is_far_off = std::ranges::any_of(evidence.trials, [](const TrialEvidence& trial) {
+    return std::ranges::any_of(trial.outputs, &OutputEvidence::is_far_off);
+  });
+  const bool was_given_up =
+      is_far_off && evidence.timings.empty() && std::cmp_less(evidence.trials.size(), evidence.planned_trials);
+  if (evidence.fault || evidence.trials.empty() || was_given_up) return lacks_evidence("measuring stopped early");
   for (const Dtype dtype : input.op.dtypes) {
     for (const Sizes& sizes : input.op.cases) {
       const auto is_it = [&](const TrialEvidence& trial) {

@@ -141,6 +141,7 @@ PerformanceReport performance_report(const GateInput& input) {
                             static_cast<int>(timing.kernel_us.size()), median_of(timing.baseline_us),
                             median_of(timing.rival_us), timed.flops, timed.bytes, timed.transcendentals,
                             timing.counters, counter_advice(input.target, timing)});
+    report.cases.back().lost_share = timing.lost_share;
     log_sum += std::log(time.median);
   }
   report.us = std::exp(log_sum / static_cast<double>(report.cases.size()));

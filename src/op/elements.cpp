@@ -4,6 +4,8 @@
 #include <cmath>
 #include <cstring>
 
+#include "util/base/vectorized.h"
+
 namespace opsmith {
 namespace {
 
@@ -39,9 +41,7 @@ uint16_t to_bf16(float value) {
   return std::isnan(value) ? 0x7FC0U : (bits + 0x7FFFU + ((bits >> 16U) & 1U)) >> 16U;
 }
 
-}  // namespace
-
-void widen(Dtype dtype, const std::byte* elements, std::span<float> out) {
+OPSMITH_VECTORIZED void widen_elements(Dtype dtype, const std::byte* elements, std::span<float> out) {
   if (dtype == Dtype::fp16) {
     for (size_t i = 0; i < out.size(); ++i) out[i] = from_fp16(load_raw<uint16_t>(elements, i));
   } else if (dtype == Dtype::bf16) {
@@ -49,6 +49,25 @@ void widen(Dtype dtype, const std::byte* elements, std::span<float> out) {
   } else if (!out.empty()) {
     std::memcpy(out.data(), elements, out.size_bytes());
   }
+}
+
+OPSMITH_VECTORIZED void narrow_elements(Dtype dtype, std::span<const double> values, std::byte* elements) {
+  const auto single = [&](size_t i) { return static_cast<float>(values[i]); };
+  if (dtype == Dtype::fp16) {
+    for (size_t i = 0; i < values.size(); ++i) store_raw(elements, i, static_cast<NativeHalf>(single(i)));
+  } else if (dtype == Dtype::bf16) {
+    for (size_t i = 0; i < values.size(); ++i) store_raw(elements, i, to_bf16(single(i)));
+  } else {
+    for (size_t i = 0; i < values.size(); ++i) store_raw(elements, i, single(i));
+  }
+}
+
+}  // namespace
+
+void widen(Dtype dtype, const std::byte* elements, std::span<float> out) { widen_elements(dtype, elements, out); }
+
+void narrow(Dtype dtype, std::span<const double> values, std::byte* elements) {
+  narrow_elements(dtype, values, elements);
 }
 
 void store_real(Dtype dtype, std::byte* elements, size_t index, double value) {

@@ -15,6 +15,8 @@ void widen(Dtype dtype, const std::byte* elements, std::span<float> out);
 /// Rounds to nearest. A value too large for the dtype becomes infinite.
 void store_real(Dtype dtype, std::byte* elements, size_t index, double value);
 float rounded_to(Dtype dtype, double value);
+/// As store_real, for many.
+void narrow(Dtype dtype, std::span<const double> values, std::byte* elements);
 
 int64_t load_integer(Dtype dtype, const std::byte* elements, size_t index);
 void store_integer(Dtype dtype, std::byte* elements, size_t index, int64_t value);

@@ -7,6 +7,7 @@
 #include "op/case.h"
 #include "op/signature_parser.h"
 #include "op/values.h"
+#include "util/base/hash.h"
 #include "util/data/json.h"
 
 namespace opsmith {
@@ -164,6 +165,13 @@ Document parse_op_file(const std::string& text, const fs::path& folder) {
   return Document::parse(text, folder / op_file, "op");
 }
 
+std::string meaning_of(const Document& file) {
+  Json said = file.json();
+  for (const char* key : {"name", "description", "class", "cases", "source", "performance", "allow", "determinism"})
+    said.erase(key);
+  return sha256(dump_json(said));
+}
+
 Operator build_operator(const Document& file, const FileTree& files, const std::string& origin) {
   // Not one initializer: if that throws, g++ 12 destroys the members that it left out twice.
   Operator op;
@@ -180,6 +188,7 @@ Operator build_operator(const Document& file, const FileTree& files, const std::
   op.libraries = file["allow"]["libraries"].texts();
   op.files = files;
   op.sha256 = tree_sha256(files);
+  op.meaning = meaning_of(file);
   op.origin = origin;
   const auto require_files = [&](const std::string& path, const Document& place) {
     if (subtree(files, path).empty())

@@ -117,6 +117,9 @@ struct Operator {
   /// kernel/. Nothing else in the folder, such as a recording, is read.
   FileTree files;
   std::string sha256;
+  /// A hash of what op.yaml says of tensors, sizes and precision. Comments, layout, the description, the listed cases
+  /// and the baseline are not in it, as no truth depends on them.
+  std::string meaning;
   std::string origin;  ///< the folder, for messages
 
   /// An InputError if op.yaml has no `backward` and the gradient is asked for.

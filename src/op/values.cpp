@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numbers>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -28,7 +27,11 @@ class RealSource {
 
   void fill_row(std::span<double> row) {
     scale_ = profile_.scale * (profile_.mixed_rows ? std::pow(100, 2 * random_.uniform() - 1) : 1);
-    for (double& value : row) value = draw();
+    if (layout_.range || profile_.ties) {
+      for (double& value : row) value = draw();
+    } else {
+      fill_plainly(row);
+    }
     if (!layout_.tensor->unique) return;
     std::unordered_set<float> seen;
     for (double& value : row) {
@@ -40,15 +43,30 @@ class RealSource {
   }
 
  private:
-  /// Box and Muller's method, which gives two values at a time.
-  float normal() {
-    has_spare_ = !has_spare_;
-    if (!has_spare_) return spare_;
-    const uint64_t bits = random_.bits();
-    const float radius = std::sqrt(-2 * std::log(static_cast<float>((bits >> 32U) + 1) * 0x1p-32F));
-    const float angle = static_cast<float>(bits & 0xFFFFFFFFU) * 0x1p-31F * std::numbers::pi_v<float>;
-    spare_ = radius * std::sin(angle);
-    return radius * std::cos(angle);
+  /// At least one, and at most `wanted`.
+  std::span<const float> take_normals(size_t wanted) {
+    if (unused_.empty()) {
+      // A small tensor does not pay for a whole batch.
+      const std::span fresh(batch_.data(), std::min(batch_.size(), 2 * layout_.count));
+      random_.normals(fresh);
+      unused_ = fresh;
+    }
+    const std::span<const float> taken = unused_.first(std::min(wanted, unused_.size()));
+    unused_ = unused_.subspan(taken.size());
+    return taken;
+  }
+
+  float normal() { return take_normals(1).front(); }
+
+  /// For a tensor with no range under a profile with no ties, which is nearly every large one.
+  void fill_plainly(std::span<double> row) {
+    for (size_t done = 0; done < row.size();) {
+      const std::span<const float> normals = take_normals(row.size() - done);
+      std::ranges::transform(normals, &row[done], [scale = scale_, offset = profile_.offset](float value) {
+        return value * scale + offset;
+      });
+      done += normals.size();
+    }
   }
 
   double draw() {
@@ -71,8 +89,8 @@ class RealSource {
   const InputProfile& profile_;
   Random& random_;
   double scale_ = 1;
-  float spare_ = 0;
-  bool has_spare_ = false;
+  std::array<float, 1024> batch_;
+  std::span<const float> unused_;  ///< the rest of the batch
 };
 
 class IntegerSource {
@@ -124,12 +142,12 @@ class IntegerSource {
 };
 
 template <class Source, class Store>
-void fill_rows(const TensorLayout& layout, Source source, const Store& store) {
+void fill_rows(const TensorLayout& layout, Source&& source, const Store& store) {
   std::vector<double> row(layout.row_length());
   for (size_t start = 0; start < layout.count; start += row.size()) {
     source.fill_row(row);
     if (layout.tensor->sorted) std::ranges::sort(row);
-    for (size_t i = 0; i < row.size(); ++i) store(start + i, row[i]);
+    store(start, row);
   }
 }
 
@@ -148,11 +166,14 @@ std::span<const InputProfile> hostile_profiles() { return hostile_table; }
 void fill_input(const TensorLayout& layout, const InputProfile& profile, Random& random, std::byte* elements) {
   if (layout.count == 0) return;
   if (is_floating(layout.dtype)) {
-    fill_rows(layout, RealSource(layout, profile, random),
-              [&](size_t i, double value) { store_real(layout.dtype, elements, i, value); });
+    fill_rows(layout, RealSource(layout, profile, random), [&](size_t start, std::span<const double> row) {
+      narrow(layout.dtype, row, elements + start * traits(layout.dtype).bytes);
+    });
   } else {
-    fill_rows(layout, IntegerSource(layout, random),
-              [&](size_t i, double value) { store_integer(layout.dtype, elements, i, static_cast<int64_t>(value)); });
+    fill_rows(layout, IntegerSource(layout, random), [&](size_t start, std::span<const double> row) {
+      for (size_t i = 0; i < row.size(); ++i)
+        store_integer(layout.dtype, elements, start + i, static_cast<int64_t>(row[i]));
+    });
   }
 }
 

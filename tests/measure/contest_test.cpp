@@ -30,19 +30,21 @@ struct FakeSide : Side {
   WitnessEvidence witness() const override { return {}; }
   double seconds_spent() const override { return 0; }
 
-  std::optional<double> run(size_t trial, bool /*against_front*/) override {
+  std::optional<TrialTime> run(size_t trial, bool /*against_front*/) override {
     if (runs_left == 0 || --runs_left == 0) return std::nullopt;
     EXPECT_TRUE(seen.insert(trial).second) << "a process could answer from memory";
     const bool is_cold = plan.trials[trial].is_timed &&
                          std::ranges::count_if(seen, [&](size_t index) { return plan.trials[index].is_timed; }) == 1;
     const double seconds = us_a_call() * 1e-6 * static_cast<double>(plan.trials[trial].calls) * (is_cold ? 50 : 1);
     clock += seconds;
-    return seconds;
+    const double lost = lost_seconds();
+    return TrialTime{seconds + lost, lost};
   }
 
   const TrialPlan& plan;
   double& clock;
   std::function<double()> us_a_call;
+  std::function<double()> lost_seconds = [] { return 0.0; };
   int runs_left = 1000;
   bool far_off = false;
   std::vector<size_t> spares;
@@ -58,17 +60,22 @@ class Contesting : public ::testing::Test {
   std::vector<std::vector<double>> hold(Depth depth = Depth::full) {
     std::vector<Side*> all;
     for (FakeSide& side : sides) all.push_back(&side);
-    Contest contest(plan, checking_passes(plan, depth), RoundPolicy::of(depth, false, sides.size() == 3), all);
+    Contest contest(plan, checking_passes(plan, depth), RoundPolicy::of(depth, false, sides.size() == 3), all,
+                    all.size());
     contest.start_processes();
     contest.check([] {}, [] {});
     clock = 0;
-    const Contest::Samples samples = contest.time([&] { return clock; });
-    return samples.empty() ? std::vector<std::vector<double>>{} : samples.front();
+    results = contest.time([&] { return clock; });
+    std::vector<std::vector<double>> samples;
+    for (size_t side = 0; !results.empty() && side < sides.size(); ++side)
+      samples.push_back(results[0][side].believed());
+    return samples;
   }
 
   const Operator op = matrix_operator("a.y[i] = 2 * a.x[i]");
-  const TrialPlan plan = plan_trials(op, {.seed = "a"}, Dtype::fp32);
+  TrialPlan plan = plan_trials(op, {.seed = "a"}, Dtype::fp32);
   double clock = 0;
+  Contest::Results results;
   std::deque<FakeSide> sides;
 };
 
@@ -106,7 +113,7 @@ TEST_F(Contesting, SidesSwapArenasAndUseJustTheProcessesThatWereStartedAhead) {
 
 TEST_F(Contesting, ASlowSideThatIsFarBehindLeavesEarly) {
   add_side(2);
-  add_side(5000);
+  add_side(100);
   EXPECT_THAT(hold(), ElementsAre(SizeIs(12), SizeIs(3)));
   EXPECT_THAT(sides[1].arenas, SizeIs(1));
 }
@@ -115,9 +122,34 @@ TEST_F(Contesting, UnsteadySamplesGetMoreRoundsWhileThereIsTime) {
   double slow_us = 4;
   add_side(0).us_a_call = [&, calls = 0]() mutable { return ++calls % 2 == 0 ? slow_us / 2 : slow_us; };
   EXPECT_THAT(hold(), ElementsAre(SizeIs(24)));
-  slow_us = 1e5;
+  slow_us = 0.038e6 / static_cast<double>(plan.trials[0].calls);  // a round then takes over a second
   EXPECT_THAT(hold(), ElementsAre(SizeIs(12)));
   EXPECT_THAT(hold(Depth::quick), ElementsAre(SizeIs(4)));
+}
+
+TEST_F(Contesting, AVerySlowBaselineIsCalledOnce) {
+  add_side(2);
+  add_side(1e6);
+  EXPECT_THAT(hold(), ElementsAre(SizeIs(12), SizeIs(1)));
+  EXPECT_THAT(sides[1].seen, SizeIs(1));
+}
+
+TEST_F(Contesting, ACostlyCaseGetsItsSamplesFromMoreProcesses) {
+  plan.pools[0].resize(2);
+  add_side(2);
+  EXPECT_THAT(hold(), ElementsAre(SizeIs(8)));
+}
+
+TEST_F(Contesting, SamplesThatOtherWorkHeldUpAreTakenAgain) {
+  add_side(2).lost_seconds = [calls = 0]() mutable { return ++calls % 3 == 0 ? 0 : 0.004; };
+  EXPECT_THAT(hold(), ElementsAre(::testing::AllOf(SizeIs(::testing::Ge(8)), Each(DoubleNear(2, 1e-9)))));
+  EXPECT_EQ(results[0][0].lost_share(), 0);
+}
+
+TEST_F(Contesting, WhereEverySampleIsHeldUpItSaysSo) {
+  add_side(2).lost_seconds = [] { return 0.004; };
+  EXPECT_THAT(hold(), ElementsAre(SizeIs(60)));
+  EXPECT_GT(results[0][0].lost_share(), 0.4);
 }
 
 TEST_F(Contesting, AWrongKernelGetsOnlyTheRoundsThatShowWhetherItVaries) {

@@ -49,6 +49,27 @@ TEST_F(Planning, EveryTrialIsCheckedOrTimedAndHasEnoughValues) {
   }
 }
 
+TEST_F(Planning, AFinalVerdictTimesInputsThatNoEarlierVerdictCanHaveShown) {
+  std::set<std::string> salts;
+  size_t timed = 0;
+  for (const PlanOrder& order : {PlanOrder{.depth = Depth::quick, .seed = "a"}, PlanOrder{.seed = "a"},
+                                 PlanOrder{.seed = "b"}, PlanOrder{.seed = "a", .revealed_cases = 1}}) {
+    const TrialPlan planned = plan(order);
+    for (const size_t index : planned.pools[0]) salts.insert(planned.trials[index].salt);
+    timed += planned.pools[0].size();
+  }
+  EXPECT_EQ(salts.size(), timed);
+}
+
+TEST_F(Planning, AHostTakesABatchInWindowsThatStayInItsCachesAndADeviceAtOnce) {
+  const Trial on_host = plan({}).trials[0];
+  EXPECT_LE(on_host.calls_at_once() * on_host.tensors.tensor_bytes(), 512U << 10U);
+  EXPECT_GT(on_host.calls, on_host.calls_at_once());
+  EXPECT_EQ(on_host.calls % on_host.calls_at_once(), 0U);
+  const Trial on_device = plan({.keeps_caches_warm = false}).trials[0];
+  EXPECT_EQ(on_device.calls_at_once(), on_device.calls);
+}
+
 TEST_F(Planning, AGradientMeetsNoTies) {
   const auto has_ties = [](const TrialPlan& planned) {
     return std::ranges::any_of(planned.trials, [](const Trial& trial) { return trial.profile.ties; });

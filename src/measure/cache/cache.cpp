@@ -4,11 +4,8 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
-#include <algorithm>
-#include <atomic>
-#include <chrono>
-
 #include "measure/cache/digest.h"
+#include "measure/cache/room.h"
 #include "util/base/error.h"
 #include "util/base/hash.h"
 #include "util/base/interrupt.h"
@@ -18,41 +15,19 @@
 namespace opsmith {
 namespace {
 
-std::atomic<uint64_t> bytes_added{0};
 fs::path run_folder;
 
-fs::path scratch_root() { return cache_dir() / "scratch"; }
-fs::path entries_dir() { return cache_dir() / "entries"; }
-
-std::string checksum_of(const Mapping& content) {
-  return std::to_string(fast_digest(content.data(), content.size(), content.size()));
+std::string checksum_of(std::string_view content) {
+  return std::to_string(
+      fast_digest(reinterpret_cast<const std::byte*>(content.data()), content.size(), content.size()));
 }
 
 bool mark_used(const fs::path& file) { return utimensat(AT_FDCWD, file.c_str(), nullptr, 0) == 0; }
 
-bool is_older_than(const fs::path& file, std::chrono::seconds age) {
-  std::error_code absent;
-  const auto written = fs::last_write_time(file, absent);
-  return absent || written < fs::file_time_type::clock::now() - age;
-}
-
-uint64_t cache_limit() {
-  const std::string written = environment_variable("OPSMITH_CACHE_MB").value_or("8192");
-  const auto megabytes = parse_integer(written);
-  if (!megabytes || *megabytes <= 0 || *megabytes > INT32_MAX)
-    throw InputError("OPSMITH_CACHE_MB must be a whole number above zero, not '" + written + "'");
-  return static_cast<uint64_t>(*megabytes) << 20U;
-}
-
-void remove_entry(const fs::path& file) {
-  std::error_code gone;
-  for (const char* ending : {"", ".checked", ".sum"}) fs::remove(file.native() + ending, gone);
-}
-
 }  // namespace
 
 CacheEntry::CacheEntry(const std::string& kind, const Strings& inputs)
-    : path_(entries_dir() / kind / sha256_of_parts(inputs).substr(0, 40)) {}
+    : path_(cache_entries_dir() / kind / sha256_of_parts(inputs).substr(0, 40)) {}
 
 bool CacheEntry::exists() const { return mark_used(checksum_path()) && fs::exists(path_); }
 
@@ -75,8 +50,8 @@ bool CacheEntry::is_whole() const {
 std::optional<Mapping> CacheEntry::read() const {
   if (!exists()) return std::nullopt;
   Mapping content = Mapping::of_file(path_);
-  if (text_of(Mapping::of_file(checksum_path())) == checksum_of(content)) return content;
-  remove_entry(path_);
+  if (text_of(Mapping::of_file(checksum_path())) == checksum_of(text_of(content))) return content;
+  remove_cache_entry(path_);
   return std::nullopt;
 }
 
@@ -98,16 +73,18 @@ Fd CacheEntry::lock() const {
 }
 
 void CacheEntry::store(std::string_view bytes) const {
+  make_room_in_cache(bytes.size());
   const TempDir folder(cache_scratch());
   write_file(folder.path() / "entry", bytes);
-  adopt(folder.path() / "entry");
+  write_file(checksum_path(), checksum_of(bytes));
+  fs::rename(folder.path() / "entry", path_);
 }
 
 void CacheEntry::adopt(const fs::path& file) const {
   const Mapping content = Mapping::of_file(file);
-  write_file(checksum_path(), checksum_of(content));
+  make_room_in_cache(content.size());
+  write_file(checksum_path(), checksum_of(text_of(content)));
   fs::rename(file, path_);
-  bytes_added += content.size() + 8192;
 }
 
 std::optional<Mapping> CacheEntry::read_or_make(const std::function<void()>& make) const {
@@ -118,9 +95,9 @@ std::optional<Mapping> CacheEntry::read_or_make(const std::function<void()>& mak
   return read();
 }
 
-fs::path cache_scratch() { return run_folder.empty() ? scratch_root() : run_folder; }
+fs::path cache_scratch() { return run_folder.empty() ? cache_scratch_root() : run_folder; }
 
-RunFolder::RunFolder() : TempDir(scratch_root()) { run_folder = path(); }
+RunFolder::RunFolder() : TempDir(cache_scratch_root()) { run_folder = path(); }
 RunFolder::~RunFolder() { run_folder.clear(); }
 
 const std::string& boot_id() {
@@ -133,33 +110,6 @@ std::string cache_secret() {
   const FileLock held(cache_dir() / "locks" / "secret");
   if (!fs::exists(file) || fs::is_empty(file)) save_file(file, random_token());
   return read_file(file);
-}
-
-void trim_cache() {
-  using namespace std::chrono_literals;
-  const uint64_t limit = cache_limit();
-  const fs::path stamp = cache_dir() / "trimmed";
-  if (bytes_added == 0 || (bytes_added < limit / 100 && !is_older_than(stamp, 10min))) return;
-  const FileLock held = FileLock::try_lock(cache_dir() / "locks" / "trim");
-  if (!held) return;
-  write_file(stamp, "");
-
-  std::error_code gone;
-  for (const auto& folder : fs::directory_iterator(scratch_root(), gone)) {
-    if (is_older_than(folder, 24h)) fs::remove_all(folder, gone);
-  }
-  std::vector<std::pair<fs::file_time_type, fs::path>> by_use;
-  for (const auto& file : fs::recursive_directory_iterator(entries_dir(), gone)) {
-    if (file.path().extension() == ".sum")
-      by_use.emplace_back(file.last_write_time(gone), fs::path(file).replace_extension());
-  }
-  std::ranges::sort(by_use, std::greater{});
-  uint64_t kept = 0;
-  for (const auto& [used, file] : by_use) {
-    const uint64_t size = fs::file_size(file, gone);
-    kept += (gone ? 0 : size) + 8192;
-    if (kept > limit) remove_entry(file);
-  }
 }
 
 }  // namespace opsmith

@@ -17,6 +17,9 @@ class CacheEntry {
 
   const fs::path& path() const { return path_; }
 
+  /// Whether it is there, whole or not. Asking counts as a use.
+  bool exists() const;
+
   /// Nothing if it is absent or damaged. A damaged entry is removed.
   std::optional<Mapping> read() const;
   /// For a file too large to check on each use. It is checked again once it has been written to, or the machine
@@ -33,7 +36,6 @@ class CacheEntry {
   std::optional<Mapping> read_or_make(const std::function<void()>& make) const;
 
  private:
-  bool exists() const;
   std::string stamp() const;
   fs::path checksum_path() const { return path_.native() + ".sum"; }
   fs::path path_;
@@ -58,9 +60,5 @@ const std::string& boot_id();
 
 /// Seeds inputs and held-back cases. Neither agents nor kernels can read it.
 std::string cache_secret();
-
-/// Removes the entries that were used longest ago until the rest fit OPSMITH_CACHE_MB (default 8192), and the
-/// leavings of a power cut. It does nothing unless this process has added a good deal, or it is due.
-void trim_cache();
 
 }  // namespace opsmith

@@ -8,7 +8,7 @@
 
 namespace opsmith {
 
-/// Owns a shared mapping of a whole file, with its pages already in place.
+/// Owns a mapping. That of a file is shared, covers all of it and has its pages already in place.
 class Mapping {
  public:
   Mapping() = default;
@@ -21,6 +21,8 @@ class Mapping {
 
   /// Empty if the file cannot be opened.
   static Mapping of_file(const fs::path& file);
+  /// Zeroed memory of this process alone, in huge pages where the system has them.
+  static Mapping anonymous(size_t size);
   /// Gives `fd` this size, and maps it for writing.
   static Mapping resizing(int fd, size_t size);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "op/values.h"
 #include "plugin/target.h"
 #include "util/base/error.h"
 
@@ -99,8 +100,11 @@ Evidence measure_with_source(const LaneAddress& lane, const Request& request, co
   Request without_source = request;
   without_source.source_runs_apart = true;
   Evidence evidence = measure(lane, without_source);
-  // A kernel that did not run needs no witness.
-  if (request.task == Task::prepare || (!evidence.trials.empty() && !evidence.fault))
+  // A kernel that did not come as far as the listed cases needs no witness.
+  const auto is_listed = [](const TrialEvidence& trial) {
+    return trial.id.kind == CaseKind::listed && trial.id.profile == normal_profile.name;
+  };
+  if (request.task == Task::prepare || (std::ranges::any_of(evidence.trials, is_listed) && !evidence.fault))
     add_source_apart(op, place, measure(place.lane, request_for_source(op, place, request)), evidence);
   return evidence;
 }

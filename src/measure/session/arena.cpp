@@ -6,8 +6,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "measure/cache/digest.h"
-
 namespace opsmith {
 namespace {
 
@@ -26,11 +24,22 @@ void each_band(const protocol::Placement& place, uint64_t calls, const Visit& vi
   visit(begin, place.region_end);
 }
 
+struct ByteRange {
+  uint64_t begin = 0;
+  uint64_t end = 0;
+};
+
+/// In whole cache lines, so that no two cores write to one.
+ByteRange share_of(uint64_t bytes, const Share& share) {
+  const uint64_t each = protocol::round_up((bytes + share.count - 1) / share.count, protocol::alignment);
+  return {std::min(bytes, share.index * each), std::min(bytes, (share.index + 1) * each)};
+}
+
 }  // namespace
 
 protocol::Arrangement arrange_trial(const Trial& trial, bool against_front, uint8_t poison) {
   using protocol::round_up;
-  protocol::Arrangement arrangement{.calls = trial.calls,
+  protocol::Arrangement arrangement{.calls = trial.calls_at_once(),
                                     .poison = poison,
                                     .scalar_count = trial.tensors.scalars.size(),
                                     .tensor_count = trial.tensors.tensors.size()};
@@ -42,7 +51,7 @@ protocol::Arrangement arrange_trial(const Trial& trial, bool against_front, uint
     if (!layout.present) continue;
     const int arena = layout.is_written() ? protocol::writable_arena : protocol::read_only_arena;
     const uint64_t stride = round_up(layout.bytes(), protocol::alignment) + protocol::alignment;
-    const uint64_t span = trial.calls * stride - protocol::alignment;
+    const uint64_t span = arrangement.calls * stride - protocol::alignment;
     const uint64_t begin = used.at(arena);
     const uint64_t end = begin + round_up(span, page);
     arrangement.tensors[i] = {arena, begin, end, against_front ? begin : end - span, stride, layout.bytes()};
@@ -78,30 +87,36 @@ void Arena::hand_to(uint64_t process) {
   for (const Mapping& part : parts_) std::memset(part.data(), 0, part.size());
 }
 
-void Arena::fill(const protocol::Arrangement& arrangement, const Truth& truth) {
+void Arena::fill(const protocol::Arrangement& arrangement, const Truth& truth, size_t first_call, const Share& share) {
   const auto poison = static_cast<int>(arrangement.poison);
   for (size_t i = 0; i < arrangement.tensor_count; ++i) {
     const protocol::Placement& place = arrangement.tensors[i];
     if (place.arena == protocol::no_arena) continue;
     std::byte* base = parts_.at(place.arena).data();
-    if (!truth.trial().tensors.tensors[i].is_read()) {
-      std::memset(base + place.region_begin, poison, place.region_end - place.region_begin);
-      continue;
+    if (share.index == 0) {
+      each_band(place, arrangement.calls,
+                [&](uint64_t begin, uint64_t end) { std::memset(base + begin, poison, end - begin); });
     }
-    each_band(place, arrangement.calls,
-              [&](uint64_t begin, uint64_t end) { std::memset(base + begin, poison, end - begin); });
-    for (uint64_t call = 0; call < arrangement.calls; ++call)
-      std::memcpy(base + place.first + call * place.stride, truth.input(i) + call * place.bytes, place.bytes);
+    const auto [begin, end] = share_of(place.bytes, share);
+    for (uint64_t call = 0; call < arrangement.calls; ++call) {
+      std::byte* slice = base + place.first + call * place.stride;
+      if (truth.trial().tensors.tensors[i].is_read()) {
+        std::memcpy(slice + begin, truth.input(i) + (first_call + call) * place.bytes + begin, end - begin);
+      } else {
+        std::memset(slice + begin, poison, end - begin);
+      }
+    }
   }
 }
 
-void Arena::read_through(const protocol::Arrangement& arrangement) const {
-  for (const int part : {protocol::writable_arena, protocol::read_only_arena}) {
-    const volatile std::byte* base = parts_.at(part).data();
-    for (const protocol::Placement& place : placements_of(arrangement)) {
-      if (place.arena != part) continue;
-      for (uint64_t at = place.region_begin; at < place.region_end; at += protocol::alignment) {
-        [[maybe_unused]] const std::byte seen = base[at];
+void Arena::read_through(const protocol::Arrangement& arrangement, int part, const Share& share) const {
+  for (const protocol::Placement& place : placements_of(arrangement)) {
+    if (place.arena != part) continue;
+    const auto [begin, end] = share_of(place.bytes, share);
+    for (uint64_t call = 0; call < arrangement.calls; ++call) {
+      const volatile std::byte* slice = parts_.at(part).data() + place.first + call * place.stride;
+      for (uint64_t at = begin; at < end; at += protocol::alignment) {
+        [[maybe_unused]] const std::byte seen = slice[at];
       }
     }
   }
@@ -126,16 +141,6 @@ std::optional<uint64_t> Arena::damaged_band(const protocol::Arrangement& arrange
     });
   }
   return damaged;
-}
-
-uint64_t Arena::digest_outputs(const protocol::Arrangement& arrangement, uint64_t seed) const {
-  for (const protocol::Placement& place : placements_of(arrangement)) {
-    for (uint64_t call = 0; place.arena == protocol::writable_arena && call < arrangement.calls; ++call) {
-      seed =
-          fast_digest(parts_[protocol::writable_arena].data() + place.first + call * place.stride, place.bytes, seed);
-    }
-  }
-  return seed;
 }
 
 }  // namespace opsmith

@@ -8,9 +8,15 @@
 
 namespace opsmith {
 
-/// Where one trial's tensors lie: each between guard pages, with guard bands between the calls' slices. A tensor
-/// touches only one of its guard pages, so the trials take turns.
+/// Where the tensors of the calls that a trial makes at once lie: each between guard pages, with guard bands between
+/// the calls' slices. A tensor touches only one of its guard pages, so the trials take turns.
 protocol::Arrangement arrange_trial(const Trial& trial, bool against_front, uint8_t poison);
+
+/// One of `count` equal stretches of each tensor, as a static schedule gives them to threads.
+struct Share {
+  size_t index = 0;
+  size_t count = 1;
+};
 
 /// The memory that the worker shares with runners: one part that they can only read, and one for outputs.
 /// Touch it only while they are stopped.
@@ -24,16 +30,15 @@ class Arena {
 
   /// Wipes it if another process had it last, so that none finds another's inputs, results or notes.
   void hand_to(uint64_t process);
-  /// Writes the inputs, and poisons the outputs and the bands.
-  void fill(const protocol::Arrangement& arrangement, const Truth& truth);
+  /// Writes the inputs of the calls from `first_call` on, and poisons the outputs and the bands.
+  void fill(const protocol::Arrangement& arrangement, const Truth& truth, size_t first_call, const Share& share = {});
 
-  /// A large copy may go past the caches, and reading does not. The inputs come last, so that most of them stay.
-  void read_through(const protocol::Arrangement& arrangement) const;
+  /// Brings the tensors of one part into this core's caches, which a large copy may go past.
+  void read_through(const protocol::Arrangement& arrangement, int part, const Share& share) const;
 
   Slices output(const protocol::Arrangement& arrangement, const Trial& trial, size_t tensor) const;
   /// The offset in the writable part of a guard band's byte that has changed.
   std::optional<uint64_t> damaged_band(const protocol::Arrangement& arrangement) const;
-  uint64_t digest_outputs(const protocol::Arrangement& arrangement, uint64_t seed) const;
 
  private:
   std::array<Fd, 2> fds_;

@@ -105,7 +105,7 @@ class DeviceSession : public Session {
     require_expected_device(*setup_.builder->target().device, device_name_);
   }
 
-  CallFacts run(const Truth& truth, const protocol::Arrangement& arrangement) override {
+  CallFacts run(const Truth& truth, size_t first_call, const protocol::Arrangement& arrangement) override {
     double limit = call_time_limit(truth, setup_) + (setup_.tool.command.empty() ? 0 : driver_seconds);
     if (!std::exchange(is_loaded_, true)) {
       open();
@@ -115,14 +115,14 @@ class DeviceSession : public Session {
     }
     runner_.arrange(truth.trial(), arrangement, limit);
     runner_.freezer().pin(setup_.cores);
-    arena_.fill(arrangement, truth);
+    arena_.fill(arrangement, truth, first_call);
     runner_.exchange(protocol::Verb::upload, driver_seconds);
     const double seconds = runner_.call(limit);
     const auto launches = static_cast<int64_t>(runner_.reply().number);
     runner_.exchange(protocol::Verb::download, driver_seconds);
     runner_.require_no_report();
     runner_.require_intact_bands();
-    return {seconds, launches, device_name_};
+    return {.seconds = seconds, .launches = launches, .device = device_name_};
   }
 
   void finish() override {

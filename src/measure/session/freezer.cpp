@@ -9,7 +9,8 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
-#include <fstream>
+#include <ctime>
+#include <limits>
 #include <string>
 
 #include "util/base/error.h"
@@ -32,6 +33,10 @@ Freezer::Freezer(pid_t pid)
       process_(static_cast<int>(syscall(SYS_pidfd_open, pid, 0))),
       tasks_(open(("/proc/" + std::to_string(pid) + "/task").c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
   if (!process_ || !tasks_) throw_errno("watch the kernel's process");
+  // When it is resumed it then lets us finish and go to sleep, and does not take our core from us at once. So whatever
+  // time we spend waiting for a core is lost to other work, and not to it.
+  const sched_param none{};
+  sched_setscheduler(pid, SCHED_BATCH, &none);
 }
 
 std::vector<pid_t> Freezer::list_threads() const {
@@ -58,16 +63,12 @@ void Freezer::stop() {
   } while (threads != threads_);
 }
 
-double Freezer::starved_seconds() const {
-  double longest = 0;
-  for (const pid_t thread : list_threads()) {
-    double running_ns = 0;
-    double waiting_ns = 0;
-    std::ifstream("/proc/" + std::to_string(pid_) + "/task/" + std::to_string(thread) + "/schedstat") >> running_ns >>
-        waiting_ns;
-    longest = std::max(longest, waiting_ns / 1e9);
-  }
-  return longest;
+double Freezer::cpu_seconds() const {
+  clockid_t clock{};
+  timespec used{};
+  if (clock_getcpuclockid(pid_, &clock) != 0 || clock_gettime(clock, &used) != 0)
+    return std::numeric_limits<double>::quiet_NaN();
+  return static_cast<double>(used.tv_sec) + static_cast<double>(used.tv_nsec) / 1e9;
 }
 
 void Freezer::send(int signal) const { syscall(SYS_pidfd_send_signal, process_.get(), signal, nullptr, 0); }

@@ -20,15 +20,16 @@ class Freezer {
   void resume() const;
   void kill() const;
 
-  size_t count_threads() const { return list_threads().size(); }
-  /// The longest that any of its threads has been ready to run with no core free for it.
-  double starved_seconds() const;
+  std::vector<pid_t> list_threads() const;
+  /// Those that the last stop saw.
+  const std::vector<pid_t>& threads() const { return threads_; }
+  /// The processor time of all the threads that it has ever had. NaN once it has ended.
+  double cpu_seconds() const;
   /// Spreads the threads that the last stop saw over the cores, or they might wake up on the same one and spin
   /// there. A lone thread keeps them all, since threads that it starts inherit them.
   void pin(const std::vector<int>& cores);
 
  private:
-  std::vector<pid_t> list_threads() const;
   void send(int signal) const;
 
   pid_t pid_;

@@ -2,9 +2,13 @@
 
 #include <fmt/core.h>
 #include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
 
 #include "measure/session/fault_words.h"
 #include "measure/session/syscall_filter.h"
+#include "util/base/clock.h"
 
 namespace opsmith {
 namespace {
@@ -53,7 +57,11 @@ std::unique_ptr<Session> start_host_session(const SessionSetup& setup, Arena& ar
 }
 
 HostSession::HostSession(const SessionSetup& setup, Arena& arena, RunnerLaunch launch, double slowdown)
-    : setup_(setup), arena_(arena), runner_(setup, arena, std::move(launch)), slowdown_(slowdown) {}
+    : setup_(setup),
+      arena_(arena),
+      runner_(setup, arena, std::move(launch)),
+      slowdown_(slowdown),
+      own_waits_(getpid()) {}
 
 void HostSession::open() {
   runner_.await_start();
@@ -61,30 +69,91 @@ void HostSession::open() {
   runner_.freezer().pin({setup_.cores.front()});
   runner_.measure_handshake();
   runner_.freezer().pin(setup_.cores);
+  kernels_waits_.emplace(runner_.pid());
 }
 
-// A lone thread that may wake on any core often finds the tensors in another's caches, which can double its time. So
-// once it has taken a case without starting a thread, it stays on the core that fills them.
-std::vector<int> HostSession::cores_for(const Trial& trial) const {
-  const bool stays = trial.is_timed && threadless_trial_ == trial.id;
-  return stays ? std::vector{setup_.cores.front()} : setup_.cores;
-}
-
-CallFacts HostSession::run(const Truth& truth, const protocol::Arrangement& arrangement) {
+CallFacts HostSession::run(const Truth& truth, size_t first_call, const protocol::Arrangement& arrangement) {
   const Trial& trial = truth.trial();
   if (!std::exchange(is_loaded_, true)) {
     open();
     runner_.exchange(protocol::Verb::load, load_seconds);
   }
   const double limit = call_time_limit(truth, setup_, slowdown_);
-  runner_.arrange(trial, arrangement, limit);
-  runner_.freezer().pin(cores_for(trial));
-  arena_.fill(arrangement, truth);
-  if (trial.is_timed) arena_.read_through(arrangement);
-  const double seconds = runner_.call(limit);
+  if (first_call == 0) runner_.arrange(trial, arrangement, limit);
+  CallFacts facts;
+  if (trial.is_timed && !setup_.sanitized) {
+    facts = timed_call(truth, first_call, arrangement, limit);
+  } else {
+    runner_.freezer().pin(setup_.cores);
+    arena_.fill(arrangement, truth, first_call);
+    facts.seconds = runner_.call(limit);
+  }
   threadless_trial_ = runner_.reply().threadless != 0 ? std::optional(trial.id) : std::nullopt;
   runner_.require_intact_bands();
-  return {seconds};
+  return facts;
+}
+
+void HostSession::on_each_core(bool is_threaded, const std::function<void(const Share&)>& job) const {
+  if (!is_threaded) return job({});
+  setup_.crew->run([&](size_t member) { job({member, setup_.crew->size()}); });
+}
+
+double HostSession::seconds_to_read_outputs(const protocol::Arrangement& arrangement, bool is_threaded) const {
+  std::vector<double> seconds(setup_.cores.size());
+  on_each_core(is_threaded, [&](const Share& share) {
+    const Stopwatch watch;
+    arena_.read_through(arrangement, protocol::writable_arena, share);
+    seconds[share.index] = watch.seconds();
+  });
+  return std::ranges::max(seconds);
+}
+
+// The kernel meets its tensors as it would in a user's loop: each core's share is in that core's caches, as far as it
+// fits, and the cores are awake.
+CallFacts HostSession::timed_call(const Truth& truth, size_t first_call, const protocol::Arrangement& arrangement,
+                                  double limit) {
+  // Once it has taken this case without starting a thread, it stays on the first core, which then fills all.
+  const bool is_threaded = threadless_trial_ != truth.trial().id;
+  runner_.freezer().pin(is_threaded ? setup_.cores : std::vector{setup_.cores.front()});
+  on_each_core(is_threaded, [&](const Share& share) {
+    arena_.fill(arrangement, truth, first_call, share);
+    arena_.read_through(arrangement, protocol::writable_arena, share);
+    arena_.read_through(arrangement, protocol::read_only_arena, share);
+  });
+  const double usual_read = seconds_to_read_outputs(arrangement, is_threaded);
+  CallFacts facts = call_noting_waits(limit);
+
+  // Streaming stores can make a kernel quick and the next operator slow, as it must fetch the result from memory. So a
+  // kernel is charged where reading its outputs takes clearly longer than it did before the call.
+  constexpr double clearly_longer = 1.5;
+  const double read = seconds_to_read_outputs(arrangement, is_threaded);
+  setup_.crew->rest();
+  if (getenv("OPSMITH_DEBUG_CLOCK"))
+    fmt::print(stderr, "call {:.1f} lost {:.1f} usual {:.1f} read {:.1f}\n", facts.seconds * 1e6,
+               facts.lost_seconds * 1e6, usual_read * 1e6, read * 1e6);
+  if (read > clearly_longer * usual_read) facts.seconds += read - usual_read;
+  return facts;
+}
+
+CallFacts HostSession::call_noting_waits(double limit) {
+  Freezer& freezer = runner_.freezer();
+  const std::vector<pid_t> own_thread{gettid()};
+  kernels_waits_->longest_since_last(freezer.threads());
+  own_waits_.longest_since_last(own_thread);
+  const double cpu_before = freezer.cpu_seconds();
+
+  const double seconds = runner_.call(limit, [&] { setup_.crew->rest(); });
+
+  // In any handshake, each side waits for the other for a moment.
+  constexpr double usual_wait = 20e-6;
+  const double kernel_waited = kernels_waits_->longest_since_last(freezer.threads());
+  const double lost = kernel_waited + own_waits_.longest_since_last(own_thread);
+  if (lost < usual_wait) return {seconds};
+  // A lone thread does no work while it waits, so that time can be left out. Another thread might have worked meanwhile
+  // and ended since, so the time is never less than the processor's.
+  const double cpu = freezer.cpu_seconds() - cpu_before;
+  const bool is_exact = freezer.threads().size() == 1 && cpu < seconds;
+  return {is_exact ? std::max(seconds - kernel_waited, cpu) : seconds, lost};
 }
 
 }  // namespace opsmith

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "measure/session/core_waits.h"
 #include "measure/session/runner_process.h"
 
 namespace opsmith {
@@ -15,17 +16,23 @@ class HostSession : public Session {
 
   void await_start() override { runner_.await_start(); }
   void open() override;
-  CallFacts run(const Truth& truth, const protocol::Arrangement& arrangement) override;
+  CallFacts run(const Truth& truth, size_t first_call, const protocol::Arrangement& arrangement) override;
   void finish() override {}
 
  private:
-  std::vector<int> cores_for(const Trial& trial) const;
+  /// Calls `job` for each share of the tensors, on the core whose thread will take that share.
+  void on_each_core(bool is_threaded, const std::function<void(const Share&)>& job) const;
+  double seconds_to_read_outputs(const protocol::Arrangement& arrangement, bool is_threaded) const;
+  CallFacts timed_call(const Truth& truth, size_t first_call, const protocol::Arrangement& arrangement, double limit);
+  CallFacts call_noting_waits(double limit);
 
   const SessionSetup& setup_;
   Arena& arena_;
   RunnerProcess runner_;
   double slowdown_;
   bool is_loaded_ = false;
+  std::optional<CoreWaits> kernels_waits_;
+  CoreWaits own_waits_;
   /// The last trial, if the process had never started a thread by its end.
   std::optional<TrialId> threadless_trial_;
 };

@@ -10,6 +10,7 @@
 #include <atomic>
 #include <cstring>
 
+#include "measure/session/core_waits.h"
 #include "measure/session/fault_words.h"
 #include "util/base/clock.h"
 #include "util/base/interrupt.h"
@@ -95,13 +96,13 @@ void RunnerProcess::await_start() {
   std::array<pollfd, 1> channel{{{channel_.get(), POLLIN, 0}}};
   for (TimeLimit limit(idle_runner_seconds); !limit.wait(channel, 1) && !limit.is_over();) {
   }
-  const pid_t pid = receive_sender(channel_.get());
-  if (pid <= 0) {
+  pid_ = receive_sender(channel_.get());
+  if (pid_ <= 0) {
     drain_output();
     require_sandbox(setup_.sandbox);
     throw SurroundingsError("the runner did not start: " + tail(trim(printed_), 1000));
   }
-  freezer_.emplace(pid);
+  freezer_.emplace(pid_);
   freezer_->stop();
   freezer_->pin(setup_.cores);
 }
@@ -123,7 +124,7 @@ void RunnerProcess::arrange(const Trial& trial, const protocol::Arrangement& arr
   exchange(&arrangement, used_bytes, limit);
 }
 
-double RunnerProcess::call(double limit) {
+double RunnerProcess::call(double limit, const std::function<void()>& once_resumed) {
   if (trial_->is_timed) {
     // Filling the tensors has pushed the system's code for a handshake out of the caches. These two calls bring it back
     // while the process stays stopped, or the time would include more than the handshake that is taken off it.
@@ -131,7 +132,8 @@ double RunnerProcess::call(double limit) {
     wait_for_fds(channel, 0);
     freezer_->stop();
   }
-  const double seconds = exchange(protocol::Verb::call, limit);
+  const protocol::Verb verb = protocol::Verb::call;
+  const double seconds = exchange(&verb, sizeof verb, limit, once_resumed);
   // A batch that is shorter than the handshake's jitter must not read as nothing.
   constexpr double least_share_left = 0.25;
   return std::max(seconds - handshake_seconds_, least_share_left * seconds);
@@ -164,11 +166,13 @@ void RunnerProcess::require_no_report() {
 
 double RunnerProcess::exchange(protocol::Verb verb, double limit) { return exchange(&verb, sizeof verb, limit); }
 
-double RunnerProcess::exchange(const void* message, size_t size, double limit) {
+double RunnerProcess::exchange(const void* message, size_t size, double limit,
+                               const std::function<void()>& once_resumed) {
   arena_.hand_to(serial_);
   send(channel_.get(), message, size, MSG_NOSIGNAL | MSG_DONTWAIT);
   const Stopwatch watch;
   freezer_->resume();
+  if (once_resumed) once_resumed();
   reply_ = await_reply(limit);
   freezer_->stop();
   const double seconds = watch.seconds();
@@ -184,9 +188,11 @@ protocol::Reply RunnerProcess::await_reply(double limit) {
   TimeLimit allowed(limit);
   // Time that a busy machine withheld from the kernel is not held against it. Asking for that is slow, so it comes
   // last.
-  const auto is_late = [&] { return allowed.is_over() && allowed.is_over(freezer_->starved_seconds()); };
+  const auto is_late = [&] {
+    return allowed.is_over() && allowed.is_over(CoreWaits(pid_).longest_since_last(freezer_->list_threads()));
+  };
   while (true) {
-    if (!allowed.wait(fds, watch_seconds) && freezer_->count_threads() > max_threads(setup_)) {
+    if (!allowed.wait(fds, watch_seconds) && freezer_->list_threads().size() > max_threads(setup_)) {
       fail(Fault::Kind::too_many_threads, fmt::format("it started more than {} threads.", max_threads(setup_)));
     }
     if (fds[1].revents != 0) drain_output();

@@ -36,6 +36,7 @@ class RunnerProcess {
 
   /// If it does not start, that is a SurroundingsError: no kernel has run yet.
   void await_start();
+  pid_t pid() const { return pid_; }
   Freezer& freezer() { return *freezer_; }
 
   /// Takes the arena, then resumes it, sends, waits for its answer and stops it. Returns the seconds of that. Any
@@ -51,8 +52,8 @@ class RunnerProcess {
   /// Tells the runner where the trial's tensors lie in it.
   void arrange(const Trial& trial, const protocol::Arrangement& arrangement, double limit);
 
-  /// Has the runner make the trial's calls, and returns their seconds.
-  double call(double limit);
+  /// Has the runner make the calls that were arranged, and returns their seconds. `once_resumed` is on the clock.
+  double call(double limit, const std::function<void()>& once_resumed = {});
 
   /// Throws KernelFault if the calls have written outside the outputs.
   void require_intact_bands();
@@ -67,7 +68,7 @@ class RunnerProcess {
   void require_no_report();
 
  private:
-  double exchange(const void* message, size_t size, double limit);
+  double exchange(const void* message, size_t size, double limit, const std::function<void()>& once_resumed = {});
   protocol::Reply await_reply(double limit);
   void drain_output();
   std::string report() const;
@@ -80,6 +81,7 @@ class RunnerProcess {
   Fd channel_;
   Fd output_;
   std::unique_ptr<Process> process_;
+  pid_t pid_ = 0;  ///< of the runner inside the sandbox, as we see it
   std::optional<Freezer> freezer_;
   uint64_t serial_;
   double handshake_seconds_ = 0;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "measure/session/arena.h"
+#include "measure/session/crew.h"
 #include "measure/toolchain/builder.h"
 
 namespace opsmith {
@@ -25,6 +26,7 @@ struct SessionSetup {
   SandboxKind sandbox = SandboxKind::bubblewrap;
   bool sanitized = false;
   Tool tool;
+  Crew* crew = nullptr;  ///< for timed trials
 };
 
 /// Ends a run of trials; the kernel is to blame.
@@ -32,9 +34,11 @@ struct KernelFault {
   Fault fault;
 };
 
-/// What was seen of one trial's calls, beside their outputs.
+/// What was seen of the calls that were made at once, beside their outputs.
 struct CallFacts {
-  double seconds = 0;                 ///< of all of them, less the handshake
+  double seconds = 0;  ///< of all of them, less the handshake
+  /// For how long other work on the machine held them up. Where that is known exactly, `seconds` leaves it out.
+  double lost_seconds = 0;
   std::optional<int64_t> launches;    ///< on a device: the fewest that any one call made
   std::optional<std::string> device;  ///< as its runtime names it
 };
@@ -51,9 +55,9 @@ class Session {
   /// Takes the device. No kernel has run yet, so a failure is a SurroundingsError. The first `run` does this itself.
   virtual void open() = 0;
 
-  /// Loads the kernel if need be, and calls it on the trial's inputs. The outputs are then in the arena. Throws
-  /// KernelFault.
-  virtual CallFacts run(const Truth& truth, const protocol::Arrangement& arrangement) = 0;
+  /// Loads the kernel if need be, and calls it on the trial's inputs from `first_call` on. The outputs are then in the
+  /// arena. Throws KernelFault.
+  virtual CallFacts run(const Truth& truth, size_t first_call, const protocol::Arrangement& arrangement) = 0;
 
   /// Lets the process end by itself, so that its tool reports. Throws KernelFault if that found a fault.
   virtual void finish() = 0;

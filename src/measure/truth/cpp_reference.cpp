@@ -10,6 +10,7 @@
 #include "op/header.h"
 #include "util/base/parallel.h"
 #include "util/fs/paths.h"
+#include "util/source/without_comments.h"
 
 namespace opsmith {
 namespace {
@@ -121,7 +122,13 @@ class CppReference : public Reference {
  public:
   explicit CppReference(const Operator& op) : op_(op) {}
 
-  std::string identity() const override { return tree_sha256(oracle_sources(op_)); }
+  std::string identity() const override {
+    FileTree sources = oracle_sources(op_);
+    for (auto& [name, text] : sources) {
+      if (!name.starts_with("opsmith/")) text = cpp_without_comments(text);
+    }
+    return tree_sha256(sources);
+  }
 
   std::unique_ptr<OraclePrograms> build(Direction direction, SandboxKind sandbox, int /*threads*/) const override {
     return std::make_unique<CompiledOracles>(op_, direction, sandbox);

@@ -5,6 +5,8 @@
 #include <cstring>
 #include <limits>
 
+#include "util/base/vectorized.h"
+
 namespace opsmith {
 namespace {
 
@@ -21,11 +23,7 @@ struct BlockErrors {
 };
 
 /// Whole vectors only. A NaN or an infinity anywhere leaves a sum that is not finite.
-#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)  // which is not ready when the loader picks a clone
-__attribute__((target_clones("avx2", "default")))
-#endif
-BlockErrors
-vector_errors(const float* got, const float* truth, size_t count, float scale) {
+OPSMITH_VECTORIZED BlockErrors vector_errors(const float* got, const float* truth, size_t count, float scale) {
   using Lanes = float __attribute__((vector_size(lane_count * sizeof(float))));
   Lanes sum{};
   Lanes max{};

@@ -16,6 +16,8 @@ constexpr double mebibyte = 0x1p20;
 
 /// A process sees each input of a pool once, and the first only warms it up.
 constexpr size_t pool_size = 5;
+/// For a case whose truth takes seconds. It gets its samples from more processes instead.
+constexpr size_t costly_pool_size = 2;
 constexpr int held_back_count = 16;
 
 /// How much work something may be, in FLOPs and in the bytes of its tensors.
@@ -39,6 +41,7 @@ struct WorkBudget {
 // Each is about what a plain reference does in some tens of milliseconds, or less where it is spent many times.
 constexpr WorkBudget checked_batch{0x1p27, 4 * mebibyte};
 constexpr WorkBudget timed_batch{0x1p27, 16 * mebibyte};
+constexpr WorkBudget full_pool{0x1p31, 48 * mebibyte};
 constexpr WorkBudget light_trial{0x1p24, 2 * mebibyte};
 constexpr WorkBudget cheap_edge{0x1p22, mebibyte};
 
@@ -60,7 +63,7 @@ size_t calls_to_pool(const Case& sizes) {
 
 /// Enough for a batch to last long on a fast core, so that the handshake is a small part. It depends on the operator
 /// alone, so both sides get the same batches and their truth can be cached.
-size_t calls_to_time(const Case& sizes) {
+size_t calls_to_time(const Case& sizes, const WorkBudget& budget) {
   constexpr double batch_us = 500;
   constexpr double most_calls = 1024;
   // What a fast core does in a microsecond, and what an empty call takes.
@@ -70,7 +73,7 @@ size_t calls_to_time(const Case& sizes) {
   constexpr double empty_call_us = 0.1;
   const double call_us = empty_call_us + std::max({sizes.bytes / bytes_per_us, sizes.flops / flops_per_us,
                                                    sizes.transcendentals / transcendentals_per_us});
-  return std::max(calls_to_pool(sizes), timed_batch.calls_of(sizes, std::min(batch_us / call_us, most_calls)));
+  return std::max(calls_to_pool(sizes), budget.calls_of(sizes, std::min(batch_us / call_us, most_calls)));
 }
 
 std::vector<InputProfile> profiles_for(const Operator& op, Direction direction) {
@@ -114,18 +117,40 @@ class TrialPlanner {
       add_checked(sizes, kind, hostile_[(first + i) % hostile_.size()]);
   }
 
+  /// A user's loop calls a kernel again and again on one set of tensors, which stay in the nearest cache that they fit.
+  /// A batch needs new values for each call, so on a host it goes in windows that fit any core's second-level cache.
+  Trial timed_trial(const Case& listed) const {
+    Trial trial{.id = {listed.sizes, plan_.dtype, CaseKind::listed, normal_profile.name},
+                .tensors = listed,
+                .profile = normal_profile,
+                .calls = calls_to_time(listed, timed_batch),
+                .is_timed = true};
+    if (!order_.keeps_caches_warm) return trial;
+    constexpr WorkBudget one_window{timed_batch.flops, mebibyte / 2};
+    // Many cases share the bytes out: their truth must fit the cache, and their mean evens out the noise.
+    constexpr double most_windows = 8;
+    const double share = timed_batch.bytes / static_cast<double>(op_.cases.size() * op_.dtypes.size());
+    const double bytes = std::clamp(share, one_window.bytes, most_windows * one_window.bytes);
+    const size_t calls = calls_to_time(listed, {timed_batch.flops, bytes});
+    trial.window = std::max(one_window.calls_of(listed, static_cast<double>(calls)), calls_to_pool(listed));
+    trial.calls = calls / trial.window * trial.window;
+    return trial;
+  }
+
+  /// An agent can learn any input of a quick verdict by printing it, and something of a final one's from a refusal. So
+  /// a final verdict has inputs of its own, and new ones after each such refusal.
+  std::string timed_salt() const {
+    return order_.depth == Depth::quick ? "shown" : fmt::format("{} {}", order_.seed, order_.revealed_cases);
+  }
+
   void add_timed_pools() {
     for (const Sizes& sizes : op_.cases) {
-      const Case listed = case_of(sizes);
+      Trial trial = timed_trial(case_of(sizes));
       std::vector<size_t>& pool = plan_.pools.emplace_back();
-      for (size_t i = 0; i < pool_size; ++i) {
+      while (pool.size() < (full_pool.covers(trial.tensors) ? pool_size : costly_pool_size)) {
+        trial.salt = fmt::format("pool {} {}", pool.size(), timed_salt());
         pool.push_back(plan_.trials.size());
-        plan_.trials.push_back({.id = {listed.sizes, plan_.dtype, CaseKind::listed, normal_profile.name},
-                                .tensors = listed,
-                                .profile = normal_profile,
-                                .calls = calls_to_time(listed),
-                                .salt = "pool " + std::to_string(i),
-                                .is_timed = true});
+        plan_.trials.push_back(trial);
       }
     }
   }
@@ -202,6 +227,16 @@ double machine_memory() {
     return std::ifstream("/sys/fs/cgroup/memory.max") >> allowed ? std::min(installed, allowed) : installed;
   }();
   return bytes;
+}
+
+TrialPlan light_part(const TrialPlan& plan) {
+  TrialPlan light{.dtype = plan.dtype};
+  for (const size_t index : plan.checked) {
+    if (!plan.trials[index].is_light()) continue;
+    light.checked.push_back(light.trials.size());
+    light.trials.push_back(plan.trials[index]);
+  }
+  return light;
 }
 
 TrialPlan plan_trials(const Operator& op, const PlanOrder& order, Dtype dtype) {

@@ -18,6 +18,10 @@ struct Trial {
   /// Tells the inputs of this trial from those of others with the same id.
   std::string salt;
   bool is_timed = false;
+  /// If not 0, the calls are made this many at a time, in the same memory, which is refilled off the clock in between.
+  size_t window = 0;
+
+  size_t calls_at_once() const { return window > 0 ? window : calls; }
   /// Whether it is cheap enough to run in more processes than the verdict on its precision needs.
   bool is_light() const;
 };
@@ -34,12 +38,16 @@ struct TrialPlan {
 struct PlanOrder {
   Direction direction = Direction::forward;
   Depth depth = Depth::full;
-  std::string seed;        ///< of the held-back cases
-  int revealed_cases = 0;  ///< how many more of those to add
+  std::string seed;               ///< of the held-back cases, and of a final verdict's timed inputs
+  int revealed_cases = 0;         ///< how often a verdict has shown something of those
+  bool keeps_caches_warm = true;  ///< false on a device, whose caches are flushed before each batch
 };
 
 /// The same on any machine.
 TrialPlan plan_trials(const Operator& op, const PlanOrder& order, Dtype dtype);
+
+/// Only the light trials that are checked, whose truth is quick to make.
+TrialPlan light_part(const TrialPlan& plan);
 
 /// A case that cannot fit in memory is an InputError that says what it needs.
 void require_room(const Operator& op, const Trial& trial, Direction direction);

@@ -9,6 +9,7 @@
 #include "measure/truth/reference.h"
 #include "util/base/hash.h"
 #include "util/data/json.h"
+#include "util/source/without_comments.h"
 
 namespace opsmith {
 namespace {
@@ -46,7 +47,7 @@ class PytorchReference : public Reference {
   explicit PytorchReference(const Operator& op) : op_(op) {}
 
   std::string identity() const override {
-    return sha256_of_parts({op_.files.at(op_.reference), tree_sha256(helper_sources())});
+    return sha256_of_parts({python_without_comments(op_.files.at(op_.reference)), tree_sha256(helper_sources())});
   }
 
   std::unique_ptr<OraclePrograms> build(Direction /*direction*/, SandboxKind sandbox, int threads) const override {

@@ -1,6 +1,7 @@
 #include "measure/truth/truth_maker.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -8,6 +9,7 @@
 
 #include "measure/truth/error_sums.h"
 #include "op/elements.h"
+#include "util/base/vectorized.h"
 
 namespace opsmith {
 namespace {
@@ -26,10 +28,49 @@ constexpr int yardstick_runs_when_light = 4;
 constexpr double smallest_scale = 1e-30;
 constexpr double largest_scale = 1e37;
 
-double finite_rms(std::span<const double> values) {
-  double squares = 0;
-  for (const double value : values) squares += std::isfinite(value) ? value * value : 0;
-  return values.empty() ? 0 : std::sqrt(squares / static_cast<double>(values.size()));
+/// Large tensors are worked on this many values at a time, so that they stay in the nearest cache between two steps.
+constexpr size_t values_at_a_time = 2048;
+
+OPSMITH_VECTORIZED double finite_rms(std::span<const double> values) {
+  // Independent sums, which the compiler may keep in one vector.
+  std::array<double, 16> sums{};
+  const auto square = [](double value) {
+    return std::abs(value) <= std::numeric_limits<double>::max() ? value * value : 0;
+  };
+  size_t at = 0;
+  for (; at + sums.size() <= values.size(); at += sums.size()) {
+    for (size_t lane = 0; lane < sums.size(); ++lane) sums[lane] += square(values[at + lane]);
+  }
+  for (; at < values.size(); ++at) sums[0] += square(values[at]);
+  return values.empty() ? 0 : std::sqrt(std::reduce(sums.begin(), sums.end()) / static_cast<double>(values.size()));
+}
+
+/// How many values come near `highest`, the limit of their dtype, or pass it. A NaN or an infinity counts only with
+/// `counts_nonfinite`: from mild inputs it is the operator's own result, as for the logarithm of zero.
+OPSMITH_VECTORIZED size_t count_too_large(std::span<const double> values, double highest, bool counts_nonfinite) {
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  size_t finite = 0;
+  size_t nonfinite = 0;
+  for (const double value : values) {
+    // The dtype's own extremes are masks, and so is minus infinity.
+    const double size = std::abs(value) == highest || value == -infinity ? 0 : std::abs(value);
+    finite += size > highest / 2 && size < infinity ? 1 : 0;
+    nonfinite += size < infinity ? 0 : 1;
+  }
+  return finite + (counts_nonfinite ? nonfinite : 0);
+}
+
+/// The yardstick's `values` as a kernel would store them. Where the truth fits the dtype exactly, rounding would hide
+/// an error that tips a kernel's result over, so a value is never rounded to nearer the truth than it was.
+OPSMITH_VECTORIZED void round_yardstick(Dtype dtype, const double* values, const float* truth,
+                                        std::span<float> rounded) {
+  std::array<std::byte, values_at_a_time * sizeof(float)> elements;
+  narrow(dtype, {values, rounded.size()}, elements.data());
+  widen(dtype, elements.data(), rounded);
+  for (size_t i = 0; i < rounded.size(); ++i) {
+    const bool comes_nearer = std::abs(rounded[i] - truth[i]) < std::abs(values[i] - truth[i]);
+    rounded[i] = comes_nearer ? static_cast<float>(values[i]) : rounded[i];
+  }
 }
 
 /// The significand's bits under precision.compute.
@@ -56,7 +97,7 @@ class TruthMaker {
         oracle_(oracle),
         reference_(reference),
         operand_bits_(operand_bits(op.precision)),
-        truth_(trial, Mapping::resizing(memory_file("").get(), Truth::file_size(trial))) {
+        truth_(trial, Mapping::anonymous(Truth::file_size(trial))) {
     truth_.header() = {};
     oracle_.arrange(trial, direction);
   }
@@ -128,8 +169,7 @@ class TruthMaker {
       if (arithmetic == Arithmetic::fp32 && operand_bits_ < fp32_bits) {
         for (double& value : values) value = rounded_to_bits(value, operand_bits_);
       }
-      if (!disturbed) continue;
-      for (double& value : values) value *= 1 + fp32_ulp * (2 * random_.uniform() - 1);
+      if (disturbed) random_.disturb(values, fp32_ulp);
     }
   }
 
@@ -173,15 +213,8 @@ class TruthMaker {
         continue;
       }
       const std::span<const double> values = oracle_.reals(layout);
-      const double limit = traits(layout.dtype).highest / 2;
-      std::ranges::transform(values, truth_.expected_reals(i).begin(), [&](double value) {
-        // The dtype's own extremes are masks, and so is minus infinity.
-        const bool is_mask = std::abs(value) == 2 * limit || value == -std::numeric_limits<double>::infinity();
-        const bool is_too_large = !(std::abs(value) <= limit) && !is_mask;
-        // A NaN or an infinity from mild inputs is the operator's own result, as for the logarithm of zero.
-        if (is_too_large && (std::isfinite(value) || inputs_are_strong)) fit = false;
-        return static_cast<float>(value);
-      });
+      narrow(Dtype::fp32, values, truth_.expected(i));
+      if (count_too_large(values, traits(layout.dtype).highest, inputs_are_strong) > 0) fit = false;
       const double rms = finite_rms(values);
       truth_.yardstick(i) = {.scale =
                                  std::clamp(rms > smallest_scale ? rms : input_scale(), smallest_scale, largest_scale)};
@@ -212,19 +245,19 @@ class TruthMaker {
       if (!is_real_output(i)) continue;
       lease_.give_way();
       const std::span<const double> values = oracle_.reals(layouts_[i]);
-      floats_.resize(values.size());
-      // Where the truth fits the dtype exactly, rounding would hide an error that tips a kernel's result over.
-      std::ranges::transform(values, truth_.expected_reals(i), floats_.begin(), [&](double value, float expected) {
-        const float rounded = rounded_to(layouts_[i].dtype, value);
-        return std::abs(rounded - expected) < std::abs(value - expected) ? static_cast<float>(value) : rounded;
-      });
+      const std::span<const float> expected = truth_.expected_reals(i);
       Truth::Yardstick& yardstick = truth_.yardstick(i);
       ErrorSums sums{.scale = static_cast<float>(yardstick.scale)};
       const size_t length = Truth::judged_row_length(layouts_[i]);
-      size_t start = 0;
+      std::array<float, values_at_a_time> buffer;
+      size_t at = 0;
       for (float& unit : truth_.row_units(i)) {
-        unit = std::max(unit, sums.add({&floats_[start], length}, &truth_.expected_reals(i)[start]).absolute);
-        start += length;
+        for (const size_t row_end = at + length; at < row_end;) {
+          const std::span rounded(buffer.data(), std::min(buffer.size(), row_end - at));
+          round_yardstick(layouts_[i].dtype, &values[at], &expected[at], rounded);
+          unit = std::max(unit, sums.add(rounded, &expected[at]).absolute);
+          at += rounded.size();
+        }
       }
       yardstick.errors = {std::max(yardstick.errors.mean, sums.stats().mean), std::max(yardstick.errors.max, sums.max)};
       fit = fit && sums.nonfinite_mismatches == 0;
@@ -237,6 +270,10 @@ class TruthMaker {
     for (size_t i = 0; i < layouts_.size(); ++i) {
       if (!is_real_output(i)) continue;
       const size_t length = Truth::judged_row_length(layouts_[i]);
+      if (length < Truth::shortest_row || !are_known) {
+        std::ranges::fill(truth_.row_units(i), std::numeric_limits<float>::infinity());
+        continue;
+      }
       const float* row = truth_.expected_reals(i).data();
       for (float& unit : truth_.row_units(i)) {
         float largest = 0;
@@ -247,7 +284,7 @@ class TruthMaker {
         const bool cancels = unit > largest * std::max(row_unit::share_that_means_cancelling, four_roundings);
         unit += row_unit::share_of_row * largest +
                 row_unit::share_of_output * static_cast<float>(truth_.yardstick(i).scale);
-        if (length < Truth::shortest_row || !are_known || cancels) unit = std::numeric_limits<float>::infinity();
+        if (cancels) unit = std::numeric_limits<float>::infinity();
         row += length;
       }
     }
@@ -302,7 +339,6 @@ class TruthMaker {
   int operand_bits_;
   Truth truth_;
   double derivative_noise_ = 0;
-  std::vector<float> floats_;
 };
 
 }  // namespace

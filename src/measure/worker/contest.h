@@ -3,6 +3,7 @@
 #include <functional>
 #include <vector>
 
+#include "measure/worker/samples.h"
 #include "measure/worker/schedule.h"
 #include "measure/worker/side.h"
 
@@ -15,10 +16,10 @@ void run_pass(Side& side, const Pass& pass, size_t arena, const std::function<vo
 /// the contest ends. In the timed rounds all sides take turns.
 class Contest {
  public:
-  /// Microseconds a call, by listed case and then by side.
-  using Samples = std::vector<std::vector<std::vector<double>>>;
+  /// By listed case and then by side.
+  using Results = std::vector<std::vector<Samples>>;
 
-  Contest(const TrialPlan& plan, std::vector<Pass> passes, RoundPolicy rounds, std::vector<Side*> sides);
+  Contest(const TrialPlan& plan, std::vector<Pass> passes, RoundPolicy rounds, std::vector<Side*> sides, size_t arenas);
 
   /// Starts the processes that the two steps below will need.
   void start_processes() const;
@@ -27,16 +28,18 @@ class Contest {
   void check(const std::function<void()>& between_trials, const std::function<void()>& after_first_pass);
 
   /// `seconds` reads a clock that started with this call. Empty if the first side failed.
-  Samples time(const std::function<double()>& seconds);
+  Results time(const std::function<double()>& seconds);
 
  private:
-  void run_round(size_t round, Samples& samples);
+  void run_round(size_t round, Results& results);
+  RoundPolicy::Progress progress(const Results& results) const;
 
   const TrialPlan& plan_;
   std::vector<Pass> passes_;
   RoundPolicy rounds_;
   std::vector<Side*> sides_;
-  /// By listed case and then by side. Samples pair up by position, so a side that has left a case stays out.
+  size_t arenas_;
+  /// By listed case and then by side. A side that has left a case stays out.
   std::vector<std::vector<bool>> has_left_;
 };
 

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
+#include "measure/cache/digest.h"
 #include "util/base/hash.h"
 
 namespace opsmith {
@@ -12,6 +14,8 @@ namespace {
 
 /// NaN in every floating dtype, then a huge number. A kernel that depends on either differs between processes.
 constexpr std::array<uint8_t, 2> poisons{0xFF, 0x7B};
+
+bool is_output(const TensorLayout& layout) { return layout.is_written() && layout.present; }
 
 std::string why_unusable(const BuildEvidence& build, const std::optional<Fault>& fault) {
   if (build.outcome == BuildEvidence::Outcome::no_sources) return "it has no file that its target compiles";
@@ -26,6 +30,7 @@ std::string why_unusable(const BuildEvidence& build, const std::optional<Fault>&
 Contestant::Contestant(const KernelProgram& program, const Venue& venue, Tool tool)
     : program_(program), venue_(venue), setup_(program.setup(venue.cores, venue.sandbox)) {
   setup_.tool = std::move(tool);
+  setup_.crew = &venue.crew;
 }
 
 void Contestant::start_spare(size_t arena) {
@@ -62,24 +67,50 @@ void Contestant::finish_process() {
   end_processes();
 }
 
-std::optional<double> Contestant::run(size_t trial, bool against_front) {
+std::optional<TrialTime> Contestant::run(size_t trial, bool against_front) {
   if (!is_running()) return std::nullopt;
+  const Trial& planned = venue_.plan.trials[trial];
   const uint8_t poison = poisons.at((processes_used_ - 1) % poisons.size());
-  const protocol::Arrangement arrangement = arrange_trial(venue_.plan.trials[trial], against_front, poison);
+  const protocol::Arrangement arrangement = arrange_trial(planned, against_front, poison);
   try {
-    const CallFacts facts = current_.session->run(venue_.truths[trial], arrangement);
-    seconds_in_kernel_ += facts.seconds;
+    TrialTime time;
+    CallFacts facts;
+    for (size_t first_call = 0; first_call < planned.calls; first_call += arrangement.calls) {
+      facts = current_.session->run(venue_.truths[trial], first_call, arrangement);
+      time = {time.seconds + facts.seconds, time.lost_seconds + facts.lost_seconds};
+      if (arrangement.calls < planned.calls) gather(planned, first_call, arrangement);
+    }
+    seconds_in_kernel_ += time.seconds;
     record(trial, arrangement, facts);
-    return facts.seconds;
+    return time;
   } catch (const KernelFault& thrown) {
     fault_ = thrown.fault;
     return std::nullopt;
   }
 }
 
+void Contestant::gather(const Trial& trial, size_t first_call, const protocol::Arrangement& arrangement) {
+  const std::vector<TensorLayout>& layouts = trial.tensors.tensors;
+  gathered_.resize(layouts.size());
+  for (size_t tensor = 0; tensor < layouts.size(); ++tensor) {
+    const size_t bytes = layouts[tensor].bytes();
+    if (!is_output(layouts[tensor]) || bytes == 0) continue;
+    gathered_[tensor].resize(trial.calls * bytes);
+    const Slices window = venue_.arenas[current_.arena].output(arrangement, trial, tensor);
+    for (size_t call = 0; call < arrangement.calls; ++call)
+      std::memcpy(&gathered_[tensor][(first_call + call) * bytes], window.of_call(call), bytes);
+  }
+}
+
+Slices Contestant::outputs_of(const Trial& trial, size_t tensor, const protocol::Arrangement& arrangement) const {
+  const Slices in_arena = venue_.arenas[current_.arena].output(arrangement, trial, tensor);
+  if (arrangement.calls == trial.calls) return in_arena;
+  return {gathered_[tensor].data(), trial.tensors.tensors[tensor].bytes(), in_arena.poison};
+}
+
 void Contestant::record(size_t trial, const protocol::Arrangement& arrangement, const CallFacts& facts) {
   const Truth& truth = venue_.truths[trial];
-  const Arena& arena = venue_.arenas[current_.arena];
+  const std::vector<TensorLayout>& layouts = truth.trial().tensors.tensors;
   const auto [place, is_first] = record_of_.emplace(trial, records_.size());
   if (is_first) records_.push_back({{.id = truth.trial().id}, {}});
   Record& record = records_[place->second];
@@ -90,16 +121,22 @@ void Contestant::record(size_t trial, const protocol::Arrangement& arrangement, 
 
   // The same bytes as before need no second comparison. The kernel cannot know the seed, so it cannot aim at a digest.
   static const uint64_t seed = Random({random_token()}).bits();
-  if (!record.digests.insert(arena.digest_outputs(arrangement, seed)).second) return;
+  uint64_t digest = seed;
+  for (size_t tensor = 0; tensor < layouts.size(); ++tensor) {
+    if (!is_output(layouts[tensor])) continue;
+    const Slices got = outputs_of(truth.trial(), tensor, arrangement);
+    for (size_t call = 0; call < truth.trial().calls; ++call)
+      digest = fast_digest(got.of_call(call), layouts[tensor].bytes(), digest);
+  }
+  if (!record.digests.insert(digest).second) return;
   evidence.distinct_results = static_cast<int>(record.digests.size());
 
   // Once a result is far off, another would only blur what is wrong with it.
   if (std::ranges::any_of(evidence.outputs, &OutputEvidence::is_far_off)) return;
 
-  const std::vector<TensorLayout>& layouts = truth.trial().tensors.tensors;
   for (size_t tensor = 0, output = 0; tensor < layouts.size(); ++tensor) {
-    if (!layouts[tensor].is_written() || !layouts[tensor].present) continue;
-    const OutputEvidence seen = compare_output(truth, tensor, arena.output(arrangement, truth.trial(), tensor));
+    if (!is_output(layouts[tensor])) continue;
+    const OutputEvidence seen = compare_output(truth, tensor, outputs_of(truth.trial(), tensor, arrangement));
     is_far_off_ = is_far_off_ || seen.is_far_off();
     if (is_first) {
       evidence.outputs.push_back(seen);

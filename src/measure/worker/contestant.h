@@ -24,7 +24,7 @@ class Contestant : public Side {
   void get_ready_for_timing() override;
   void next_process(size_t arena) override;
   void end_processes() override;
-  std::optional<double> run(size_t trial, bool against_front) override;
+  std::optional<TrialTime> run(size_t trial, bool against_front) override;
   WitnessEvidence witness() const override;
   double seconds_spent() const override { return seconds_in_kernel_; }
 
@@ -46,6 +46,10 @@ class Contestant : public Side {
     std::set<uint64_t> digests;  ///< of its distinct results
   };
 
+  /// Saves the outputs of a window, since the next will take their place.
+  void gather(const Trial& trial, size_t first_call, const protocol::Arrangement& arrangement);
+  /// For all the calls of the trial that has just run.
+  Slices outputs_of(const Trial& trial, size_t tensor, const protocol::Arrangement& arrangement) const;
   void record(size_t trial, const protocol::Arrangement& arrangement, const CallFacts& facts);
 
   const KernelProgram& program_;
@@ -54,6 +58,7 @@ class Contestant : public Side {
   std::list<Started> spares_;
   Started current_;
   size_t processes_used_ = 0;
+  std::vector<std::vector<std::byte>> gathered_;  ///< by tensor
   std::optional<Fault> fault_;
   std::vector<Record> records_;
   std::map<size_t, size_t> record_of_;  ///< by trial

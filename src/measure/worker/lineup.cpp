@@ -66,11 +66,11 @@ std::vector<KernelProgram*> Lineup::programs() const {
 /// device to themselves, so they come afterwards.
 bool Lineup::sanitizes_beside() const { return sanitized_program_ && !target_.device; }
 
-size_t Lineup::arenas_needed() const {
-  const size_t timed = (kernel_program_ ? 1 : 0) + (baseline_kind_ != BaselineKind::none ? 1 : 0) +
-                       (rival_program_ ? 1 : 0) + (is_baseline_pytorch() ? 1 : 0);
-  return std::max<size_t>(timed, sanitizes_beside() ? 2 : 1);
+size_t Lineup::timed_arenas() const {
+  return std::max(1, (kernel_program_ ? 1 : 0) + (baseline_program_ ? 1 : 0) + (rival_program_ ? 1 : 0));
 }
+
+size_t Lineup::arenas_needed() const { return std::max<size_t>(timed_arenas(), sanitizes_beside() ? 2 : 1); }
 
 void Lineup::start(const Reference& reference, const Venue& venue) {
   venue_.emplace(venue);
@@ -86,14 +86,14 @@ void Lineup::start(const Reference& reference, const Venue& venue) {
     sanitized_.push_back(std::make_unique<Contestant>(*sanitized_program_, venue, tool));
   if (sanitizes_beside()) sanitized_.front()->start_spare(venue.arenas.size() - 1);
 
-  sides_ = {kernel_.get(), baseline_.get(), rival_.get(), compiled_.get()};
+  sides_ = {kernel_.get(), rival_.get(), baseline_.get(), compiled_.get()};
   std::erase(sides_, nullptr);
   if (sides_.empty()) return;
   // A source must prove itself on every case. Any other baseline need only take the timed ones.
   const bool is_checked = kernel_ || baseline_kind_ == BaselineKind::source;
   const Depth depth = request_.task == Task::prepare ? Depth::quick : request_.depth;
   contest_.emplace(venue.plan, is_checked ? checking_passes(venue.plan, depth) : std::vector<Pass>{},
-                   RoundPolicy::of(depth, target_.emulated, rival_ != nullptr), sides_);
+                   RoundPolicy::of(depth, target_.emulated, rival_ != nullptr), sides_, timed_arenas());
   contest_->start_processes();
 }
 
@@ -133,17 +133,20 @@ void Lineup::get_ready_for_timing() const {
 std::vector<TimingEvidence> Lineup::time() {
   if (!contest_) return {};
   const Stopwatch watch;
-  Contest::Samples samples = contest_->time([&] { return watch.seconds(); });
+  const Contest::Results samples = contest_->time([&] { return watch.seconds(); });
   std::vector<TimingEvidence> timings;
   for (size_t listed = 0; listed < samples.size(); ++listed) {
     const Trial& trial = venue_->plan.trials[venue_->plan.pools[listed].front()];
     const auto samples_of = [&](const Side* side) {
       const auto found = std::ranges::find(sides_, side);
-      return found != sides_.end() ? samples[listed][found - sides_.begin()] : std::vector<double>{};
+      return found != sides_.end() ? samples[listed][found - sides_.begin()].believed() : std::vector<double>{};
     };
     timings.push_back({trial.id.dims, dtype_, static_cast<int64_t>(trial.calls), samples_of(kernel_.get()),
                        samples_of(baseline_.get()), samples_of(rival_.get())});
     if (compiled_) timings.back().compiled_us = samples_of(compiled_.get());
+    double lost_share = 0;
+    for (const Samples& of_side : samples[listed]) lost_share = std::max(lost_share, of_side.lost_share());
+    if (lost_share > 0) timings.back().lost_share = lost_share;
   }
   return timings;
 }

@@ -47,6 +47,8 @@ class Lineup {
  private:
   std::unique_ptr<KernelProgram> program(const Builder& builder, const FileTree& files, BuildOrder order) const;
   bool sanitizes_beside() const;
+  /// One for each timed side but PyTorch, which has memory of its own.
+  size_t timed_arenas() const;
   bool is_baseline_pytorch() const { return baseline_kind_ == BaselineKind::reference && !baseline_program_; }
   void sanitize(const LeasedDevice& device) const;
   void record_kernel(Evidence& evidence) const;

@@ -14,6 +14,7 @@
 #include "plugin/device.h"
 #include "util/base/clock.h"
 #include "util/base/hash.h"
+#include "util/base/log.h"
 #include "util/base/parallel.h"
 #include "util/data/json.h"
 
@@ -54,7 +55,12 @@ class Measurement {
       return evidence_;
     }
     plan();
+    if (request_.task == Task::measure && truth_store_->lacks_much()) {
+      if (std::optional<Evidence> failure = early_failure()) return *failure;
+    }
+    line_up();
     prepare();
+    test_operator();
     check();
     if (is_running() || request_.task == Task::prepare) calibrate(false);
     if (is_running()) time();
@@ -65,15 +71,40 @@ class Measurement {
  private:
   void plan() {
     const PlanOrder order{request_.direction, request_.depth, request_.seed.empty() ? cache_secret() : request_.seed,
-                          request_.revealed_cases};
-    // A source is run afresh for every verdict, as the gates demand.
-    const bool may_recall = request_.depth == Depth::quick && baseline_.kind() != BaselineKind::source;
-    if (may_recall) recalled_ = baseline_.recall(cores_);
+                          request_.revealed_cases, !target_.device};
     for (const Dtype dtype : op_.dtypes) {
       plans_.push_back(plan_trials(op_, order, dtype));
       for (const Trial& trial : plans_.back().trials) require_room(op_, trial, request_.direction);
-      lineups_.emplace_back(request_, builder_, recalled_ ? nullptr : &baseline_, dtype);
     }
+    truth_store_.emplace(request_, *reference_, plans_);
+  }
+
+  void line_up() {
+    // A source is run afresh for every verdict, as the gates demand.
+    const bool may_recall = request_.depth == Depth::quick && baseline_.kind() != BaselineKind::source;
+    if (may_recall) recalled_ = baseline_.recall(cores_);
+    for (const Dtype dtype : op_.dtypes)
+      lineups_.emplace_back(request_, builder_, recalled_ ? nullptr : &baseline_, dtype);
+  }
+
+  /// Most wrong kernels are wrong at small sizes too. So where the truth of the large ones would take long, the kernel
+  /// first takes the light trials alone. Their truth and its build are cached for the whole measurement.
+  std::optional<Evidence> early_failure() const {
+    Request alone = request_;
+    alone.rival.reset();
+    Measurement light(alone);
+    for (const TrialPlan& plan : plans_) {
+      light.plans_.push_back(light_part(plan));
+      light.lineups_.emplace_back(alone, light.builder_, nullptr, plan.dtype);
+    }
+    light.truth_store_.emplace(alone, *reference_, light.plans_);
+    light.prepare();
+    light.check();
+    if (light.is_running() && !light.is_far_off()) return std::nullopt;
+    light.record();
+    light.evidence_.planned_trials = 0;
+    for (const TrialPlan& plan : plans_) light.evidence_.planned_trials += static_cast<int>(plan.trials.size());
+    return light.evidence_;
   }
 
   /// Loads the truth and starts the sandboxes while the compilers work. It holds no device, and gives way to timings.
@@ -87,9 +118,8 @@ class Measurement {
     });
 
     const Stopwatch watch;
-    truths_ = load_truths(request_, *reference_, plans_);
+    truths_ = truth_store_->take();
     evidence_.seconds.truth = watch.seconds();
-    test_operator();
     for (KernelProgram* program : programs) program->prepare_runner();
     start_processes();
     if (request_.task == Task::measure)
@@ -111,7 +141,7 @@ class Measurement {
     Lease lease(Lease::Use::work);
     for (; arenas_.size() < lineups_.front().arenas_needed(); lease.give_way()) arenas_.emplace_back(plans_);
     for (size_t i = 0; i < lineups_.size(); ++i)
-      lineups_[i].start(*reference_, {plans_[i], truths_[i], arenas_, cores_, request_.sandbox});
+      lineups_[i].start(*reference_, {plans_[i], truths_[i], arenas_, cores_, crew_, request_.sandbox});
   }
 
   /// Calls the kernel on the edge, hostile and held-back trials. It shares the device with other jobs' checks.
@@ -195,6 +225,7 @@ class Measurement {
   const Request& request_;
   const Operator& op_;
   std::vector<int> cores_;
+  Crew crew_{cores_};
   std::unique_ptr<Reference> reference_;
   Builder builder_;
   const Target& target_;
@@ -204,6 +235,7 @@ class Measurement {
   // These have one entry for each dtype.
   std::vector<TrialPlan> plans_;
   std::vector<std::vector<Truth>> truths_;
+  std::optional<TruthStore> truth_store_;
   std::vector<Arena> arenas_;  ///< shared by all dtypes
   std::deque<Lineup> lineups_;
   Evidence evidence_;
@@ -215,7 +247,10 @@ Evidence measure_here(const Request& request) {
   const Stopwatch watch;
   choose_device(request.device.value_or(0));
   Evidence evidence = Measurement(request).take();
-  trim_cache();
+  if (const int wanted = request.threads > 0 ? request.threads : request.op.threads; wanted > evidence.threads) {
+    log::warn("{} threads were asked for, but {} is timed on {}: this process may use no more cores", wanted,
+              request.op.name, evidence.threads);
+  }
   evidence.seconds.waiting = Lease::seconds_waited();
   evidence.seconds.total = watch.seconds();
   return evidence;

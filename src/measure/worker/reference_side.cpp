@@ -26,7 +26,10 @@ class SelfTimedSide : public Side {
   WitnessEvidence witness() const override { return {.problem = problem_}; }
   double seconds_spent() const override { return seconds_spent_; }
 
-  std::optional<double> run(size_t trial, bool /*against_front*/) override { return time(trial, nullptr); }
+  std::optional<TrialTime> run(size_t trial, bool /*against_front*/) override {
+    const std::optional<double> seconds = time(trial, nullptr);
+    return seconds ? std::optional(TrialTime{*seconds}) : std::nullopt;
+  }
 
  protected:
   /// Starts the program, and has it take each case once.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "evidence/statistics.h"
+#include "measure/worker/samples.h"
 
 namespace opsmith {
 
@@ -42,37 +42,27 @@ std::vector<Turn> turns_of_round(const TrialPlan& plan, size_t sides, size_t rou
   return turns;
 }
 
-size_t arena_in_round(size_t side, size_t sides, size_t round) { return (side + round) % sides; }
+size_t arena_in_round(size_t side, size_t arenas, size_t round) { return (side + round) % arenas; }
 
 RoundPolicy RoundPolicy::of(Depth depth, bool is_emulated, bool has_rival) {
   if (depth == Depth::quick) return {.planned = 1};
   // With no time to take, a second round is only there to show whether the results vary.
   if (is_emulated) return {.planned = 2};
   // Telling two similar kernels apart takes more samples than stating one's time.
-  return {.planned = has_rival ? 6U : 3U, .extra = 3, .extra_seconds = 2};
+  return {.planned = has_rival ? 6U : 3U,
+          .least_samples = Samples::enough,
+          .extra_if_unsteady = 3,
+          .extra_if_disturbed = 12,
+          .extra_seconds = 3};
 }
 
 bool RoundPolicy::wants_another(const Progress& so_far) const {
   // A wrong kernel's speed is of no use, but a second process still shows whether its results vary.
   if (so_far.is_far_off) return so_far.rounds < std::min<size_t>(planned, 2);
-  if (so_far.rounds < planned) return true;
-  return !so_far.is_steady && so_far.rounds < planned + extra && so_far.seconds < extra_seconds;
-}
-
-bool is_far_behind(const std::vector<double>& samples, const std::vector<double>& of_first, size_t calls) {
-  constexpr size_t fewest_samples = 3;
-  constexpr double slow_batch_us = 3000;
-  constexpr double hopeless_ratio = 3;
-  if (samples.size() < fewest_samples || of_first.empty()) return false;
-  const double fastest = std::ranges::min(samples);
-  return fastest * static_cast<double>(calls) > slow_batch_us &&
-         fastest > hopeless_ratio * median_interval(of_first).median;
-}
-
-bool are_steady(const std::vector<double>& samples) {
-  constexpr double widest_interval = 1.25;
-  const MedianInterval time = median_interval(samples);
-  return time.high <= widest_interval * time.low;
+  if (so_far.rounds < planned || so_far.fewest_samples < least_samples) return true;
+  if (so_far.seconds >= extra_seconds) return false;
+  const size_t extra = so_far.rounds - planned;
+  return (!so_far.is_steady && extra < extra_if_unsteady) || (so_far.is_disturbed && extra < extra_if_disturbed);
 }
 
 }  // namespace opsmith

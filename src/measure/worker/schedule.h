@@ -37,31 +37,29 @@ struct Turn {
 std::vector<Turn> turns_of_round(const TrialPlan& plan, size_t sides, size_t round);
 
 /// Where pages lie changes cache conflicts, so the sides swap arenas from round to round.
-size_t arena_in_round(size_t side, size_t sides, size_t round);
+size_t arena_in_round(size_t side, size_t arenas, size_t round);
 
 /// How many rounds to take.
 struct RoundPolicy {
   size_t planned = 1;
-  /// Up to this many more while the samples are unsteady, if they begin within `extra_seconds` of the first round.
-  size_t extra = 0;
-  double extra_seconds = 0;
+  /// A costly case gives few samples a round, so rounds go on until every case has this many.
+  size_t least_samples = 0;
+  /// Up to this many more rounds are taken for samples that scatter, and for those that other work has spoiled.
+  size_t extra_if_unsteady = 0;
+  size_t extra_if_disturbed = 0;
+  double extra_seconds = 0;  ///< after which no extra round begins
 
   static RoundPolicy of(Depth depth, bool is_emulated, bool has_rival);
 
   struct Progress {
     size_t rounds = 0;  ///< done so far
     double seconds = 0;
+    size_t fewest_samples = 0;
     bool is_far_off = false;
     bool is_steady = true;
+    bool is_disturbed = false;
   };
   bool wants_another(const Progress& so_far) const;
 };
-
-/// Whether a side is so slow, and so far behind the first, that more samples would cost seconds and change no verdict.
-/// Samples are in microseconds a call.
-bool is_far_behind(const std::vector<double>& samples, const std::vector<double>& of_first, size_t calls);
-
-/// False if something else seems to have had the cores for part of the time.
-bool are_steady(const std::vector<double>& samples);
 
 }  // namespace opsmith

@@ -6,6 +6,13 @@
 
 namespace opsmith {
 
+/// Of all the calls of one trial.
+struct TrialTime {
+  double seconds = 0;
+  /// For how long other work on the machine held them up. `seconds` may or may not include that.
+  double lost_seconds = 0;
+};
+
 /// The kernel, the baseline or the rival, for one dtype, as a contest sees it. Trials and arenas go by their numbers.
 class Side {
  public:
@@ -24,8 +31,8 @@ class Side {
   virtual void next_process(size_t arena) = 0;
   virtual void end_processes() = 0;
 
-  /// Returns the seconds of all the trial's calls, or nothing after a fault. No process may be given a trial twice.
-  virtual std::optional<double> run(size_t trial, bool against_front) = 0;
+  /// Nothing after a fault. No process may be given a trial twice.
+  virtual std::optional<TrialTime> run(size_t trial, bool against_front) = 0;
 
   /// What it has shown, as a baseline or a rival.
   virtual WitnessEvidence witness() const = 0;

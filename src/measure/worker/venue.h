@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "measure/session/arena.h"
+#include "measure/session/crew.h"
 #include "util/proc/sandbox.h"
 
 namespace opsmith {
@@ -13,6 +14,7 @@ struct Venue {
   const std::vector<Truth>& truths;  ///< one for each trial of the plan
   std::vector<Arena>& arenas;
   const std::vector<int>& cores;
+  Crew& crew;
   SandboxKind sandbox;
 };
 
