@@ -152,6 +152,11 @@ TEST_F(Contesting, WhereEverySampleIsHeldUpItSaysSo) {
   EXPECT_GT(results[0][0].lost_share(), 0.4);
 }
 
+TEST_F(Contesting, WhereEverySampleIsHeldUpThoseHeldUpLeastCount) {
+  add_side(2).lost_seconds = [calls = 0]() mutable { return ++calls % 3 == 0 ? 0.0002 : 0.02; };
+  EXPECT_THAT(hold(), ElementsAre(::testing::AllOf(SizeIs(::testing::Ge(8)), Each(::testing::Lt(4)))));
+}
+
 TEST_F(Contesting, AWrongKernelGetsOnlyTheRoundsThatShowWhetherItVaries) {
   add_side(2).far_off = true;
   EXPECT_THAT(hold(), ElementsAre(SizeIs(8)));

@@ -43,7 +43,7 @@ TEST_F(SlowBaseline, IsTimedOnceForQuickVerdictsAndAfreshForEachFinalOne) {
   const std::string op = elementwise_op("a.y[i] = 2 * a.x[i] + 1", "description: " + path().string() + "\n");
   write("op/kernel/kernel.cpp", "#include <time.h>\n#include \"op.h\"\n// " + path().string() +
                                     "\nextern \"C\" void kernel(const op::Args& a) {\n"
-                                    "  const timespec pause{0, 100000};\n  nanosleep(&pause, nullptr);\n"
+                                    "  const timespec pause{0, 400000};\n  nanosleep(&pause, nullptr);\n"
                                     "  for (int64_t i = 0; i < a.n; ++i) a.y[i] = 2 * a.x[i] + 1;\n}\n");
   const std::string kernel = elementwise_kernel("a.y[i] = 2 * a.x[i] + 1");
   EXPECT_FALSE(verify(op, kernel, {"--quick", "--hw", "H100"}).performance.baseline_is_remembered);

@@ -5,9 +5,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <fstream>
 
 #include "op/generated_cases.h"
+#include "util/base/cgroup.h"
 
 namespace opsmith {
 namespace {
@@ -221,12 +221,8 @@ double truth_memory(const Trial& trial, Direction direction) {
 }
 
 double machine_memory() {
-  static const double bytes = [] {
-    const double installed = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-    double allowed = 0;
-    return std::ifstream("/sys/fs/cgroup/memory.max") >> allowed ? std::min(installed, allowed) : installed;
-  }();
-  return bytes;
+  const double installed = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  return std::min(installed, CgroupLimits::of_this_process().memory_bytes.value_or(installed));
 }
 
 TrialPlan light_part(const TrialPlan& plan) {

@@ -39,6 +39,7 @@ void RememberedTimes::add_to(Evidence& evidence) const {
   for (size_t i = 0; i < evidence.timings.size(); ++i) {
     evidence.timings[i].baseline_us = timings.at(i).baseline_us;
     evidence.timings[i].compiled_us = timings.at(i).compiled_us;
+    evidence.timings[i].lost_share = std::max(evidence.timings[i].lost_share, timings.at(i).lost_share);
   }
 }
 
@@ -73,16 +74,18 @@ std::optional<FileTree> Baseline::files(Dtype dtype) const {
 CacheEntry Baseline::memory(const std::vector<int>& cores) const {
   const Operator& op = request_.op;
   return {"baseline-times",
-          {op.files.at("op.yaml"), reference_.identity(), tree_sha256(files(op.dtypes.front()).value_or(FileTree{})),
-           builder().target().name, join(builder().target().compiler.flags, " "), builder().toolchain().identity(),
-           python_name(), is_torch_compile_wanted() ? "compiled" : "eager", Json(request_.direction),
+          {op.meaning, Json(op.cases).dump(), Json(op.dtypes).dump(), reference_.identity(),
+           tree_sha256(files(op.dtypes.front()).value_or(FileTree{})), builder().target().name,
+           join(builder().target().compiler.flags, " "), builder().toolchain().identity(), python_name(),
+           is_torch_compile_wanted() ? "compiled" : "eager", Json(request_.direction),
            std::to_string(request_.device.value_or(0)), fmt::format("{}", fmt::join(cores, ",")), boot_id()}};
 }
 
 void Baseline::remember(const std::vector<int>& cores, const Evidence& evidence) const {
   RememberedTimes times{.compiled_baseline = evidence.compiled_baseline};
   for (const TimingEvidence& timing : evidence.timings)
-    times.timings.push_back({.baseline_us = timing.baseline_us, .compiled_us = timing.compiled_us});
+    times.timings.push_back(
+        {.baseline_us = timing.baseline_us, .compiled_us = timing.compiled_us, .lost_share = timing.lost_share});
   memory(cores).store(dump_json(times));
 }
 

@@ -201,7 +201,8 @@ class Measurement {
 
   bool is_baseline_worth_remembering() const {
     const auto was_timed = [](const TimingEvidence& timing) { return !timing.baseline_us.empty(); };
-    if (evidence_.timings.empty() || !std::ranges::all_of(evidence_.timings, was_timed)) return false;
+    if (baseline_.kind() == BaselineKind::source || evidence_.timings.empty()) return false;
+    if (!std::ranges::all_of(evidence_.timings, was_timed)) return false;
     for (const TrialEvidence& trial : evidence_.baseline->results.value_or(std::vector<TrialEvidence>{})) {
       if (std::ranges::any_of(trial.outputs, &OutputEvidence::is_far_off)) return false;
     }

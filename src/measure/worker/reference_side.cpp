@@ -108,8 +108,8 @@ class CompiledSide : public SelfTimedSide {
   void get_ready_for_timing() override {
     if (!is_torch_compile_wanted()) return note_problem("OPSMITH_TORCH_COMPILE is 0");
     const Dtype dtype = venue().plan.trials.front().id.dtype;
-    cache_.emplace(reference(), Strings{op().files.at("op.yaml"), enum_name(direction()), traits(dtype).name,
-                                        std::to_string(threads())});
+    cache_.emplace(reference(), Strings{op().meaning, Json(op().cases).dump(), enum_name(direction()),
+                                        traits(dtype).name, std::to_string(threads())});
     start(make_compiling_oracle(op(), venue().sandbox, threads(), cache_->folder()));
     cache_->keep();
   }

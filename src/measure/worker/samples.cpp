@@ -19,14 +19,35 @@ void Samples::add(const TrialTime& time, size_t calls, bool is_warm_up) {
   // A side's very first call may also set up tables or a library.
   const double needs_no_warm_up = count() > 0 ? long_call_seconds : longest_setup_seconds;
   if (is_warm_up && shortest_seconds_ < needs_no_warm_up) return;
-  const double us = time.seconds * 1e6 / static_cast<double>(calls);
-  all_us_.push_back(us);
-  if (time.lost_seconds <= harmless_lost_share * time.seconds) clean_us_.push_back(us);
-  total_ = {total_.seconds + time.seconds, total_.lost_seconds + time.lost_seconds};
+  const double lost_share = time.lost_seconds / std::max(time.seconds, time.lost_seconds);
+  all_.push_back({time.seconds * 1e6 / static_cast<double>(calls), lost_share > harmless_lost_share ? lost_share : 0});
+}
+
+size_t Samples::clean_count() const { return std::ranges::count(all_, 0.0, &Sample::lost_share); }
+
+std::vector<Samples::Sample> Samples::least_disturbed() const {
+  if (all_.empty()) return {};
+  const size_t wanted = std::min(enough, (all_.size() + 1) / 2);
+  std::vector<Sample> kept = all_;
+  std::ranges::sort(kept, {}, &Sample::lost_share);
+  const double most_lost = kept[wanted - 1].lost_share;
+  kept = all_;
+  std::erase_if(kept, [&](const Sample& sample) { return sample.lost_share > most_lost; });
+  return kept;
+}
+
+std::vector<double> Samples::believed() const {
+  std::vector<double> us;
+  std::ranges::transform(least_disturbed(), std::back_inserter(us), &Sample::us);
+  return us;
 }
 
 double Samples::lost_share() const {
-  return has_to_use_all() ? total_.lost_seconds / (total_.seconds + total_.lost_seconds) : 0;
+  std::vector<double> shares;
+  std::ranges::transform(least_disturbed(), std::back_inserter(shares), &Sample::lost_share);
+  // The time is a median, so it is spoiled only if the middle sample is.
+  std::ranges::sort(shares);
+  return shares.empty() ? 0 : shares[shares.size() / 2];
 }
 
 bool Samples::is_steady() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "measure/worker/side.h"
@@ -15,16 +16,17 @@ class Samples {
   /// A warm-up is no sample, unless it is so long that cold caches and new threads make no difference to it.
   void add(const TrialTime& time, size_t calls, bool is_warm_up);
 
-  size_t count() const { return all_us_.size(); }
+  size_t count() const { return all_.size(); }
 
-  /// Microseconds a call: the samples that nothing else held up, or all of them if those are too few.
-  const std::vector<double>& believed() const { return has_to_use_all() ? all_us_ : clean_us_; }
+  /// Microseconds a call, in the order taken: the samples that nothing else held up, and if those are too few, also
+  /// those that were held up least.
+  std::vector<double> believed() const;
 
-  /// The share of the time that was lost to other work, if `believed` includes such samples, and otherwise 0.
+  /// The share of its time that a typical one of those lost to other work. It is 0 if that is too little to matter.
   double lost_share() const;
 
   /// Whether other work has spoiled so many that more are needed.
-  bool is_disturbed() const { return clean_us_.size() < std::min(enough, all_us_.size()); }
+  bool is_disturbed() const { return clean_count() < std::min(enough, all_.size()); }
 
   /// Whether the median is known closely.
   bool is_steady() const;
@@ -33,11 +35,15 @@ class Samples {
   bool is_far_behind(const Samples& first) const;
 
  private:
-  bool has_to_use_all() const { return clean_us_.size() < std::min(enough, (all_us_.size() + 1) / 2); }
+  struct Sample {
+    double us;
+    double lost_share;
+  };
 
-  std::vector<double> all_us_;
-  std::vector<double> clean_us_;
-  TrialTime total_;
+  size_t clean_count() const;
+  std::vector<Sample> least_disturbed() const;
+
+  std::vector<Sample> all_;
   double shortest_seconds_ = 0;  ///< of a whole trial, warm-ups too
 };
 

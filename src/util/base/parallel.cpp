@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
-#include <fstream>
 #include <thread>
+
+#include "util/base/cgroup.h"
 
 namespace opsmith {
 
@@ -18,11 +19,8 @@ std::vector<int> usable_cores() {
   for (int core = 0; core < CPU_SETSIZE; ++core) {
     if (CPU_ISSET(core, &allowed)) cores.push_back(core);
   }
-  size_t quota = 0;
-  size_t period = 0;
-  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period && period > 0) {
-    cores.resize(std::clamp<size_t>(quota / period, 1, cores.size()));
-  }
+  if (const std::optional<double> quota = CgroupLimits::of_this_process().cores)
+    cores.resize(std::clamp<size_t>(static_cast<size_t>(*quota), 1, cores.size()));
   return cores;
 }
 
