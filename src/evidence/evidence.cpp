@@ -23,8 +23,9 @@ OPSMITH_DEFINE_JSON_ENUM(Fault::Kind, "load_failed", "crashed", "exited", "timed
                          "input_modified", "out_of_memory", "too_many_threads", "output_flood", "forbidden_call",
                          "broke_protocol", "sanitizer_report", "device_error", "host_access", "off_the_clock")
 OPSMITH_DEFINE_JSON(Fault, kind, trial, detail)
+OPSMITH_DEFINE_JSON(DeviceTimes, event_us, host_us, launch_us)
 OPSMITH_DEFINE_JSON(TimingEvidence, dims, dtype, calls_per_sample, kernel_us, baseline_us, rival_us, counters,
-                    compiled_us, lost_share)
+                    compiled_us, lost_share, device)
 OPSMITH_DEFINE_JSON(SanitizerEvidence, trials, fault)
 OPSMITH_DEFINE_JSON(WitnessEvidence, checked_trials, problem, results, is_remembered)
 OPSMITH_DEFINE_JSON_ENUM(SourceOrigin::Timing, "in_turns", "apart", "not_timed")

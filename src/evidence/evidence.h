@@ -137,6 +137,14 @@ OPSMITH_DECLARE_JSON(Fault);
 /// What a device's profiler counted, by name.
 using Counters = std::map<std::string, double>;
 
+/// What the clocks read for each sample of a kernel on a device, in microseconds a call, less what an empty call reads.
+struct DeviceTimes {
+  std::vector<double> event_us;   ///< by the device's clock
+  std::vector<double> host_us;    ///< by the worker's, which is the witness
+  std::vector<double> launch_us;  ///< what the kernel's host code took
+};
+OPSMITH_DECLARE_JSON(DeviceTimes);
+
 /// Microseconds a call. On a quiet machine, sample i of each side was taken in the same turn, on the same inputs. A
 /// much slower baseline stops early, and so has fewer samples.
 struct TimingEvidence {
@@ -152,6 +160,7 @@ struct TimingEvidence {
   /// Samples that other work held up are left out. Where too few others could be had they are kept, and this is the
   /// share of the time that was lost.
   std::optional<double> lost_share;
+  std::optional<DeviceTimes> device;
 };
 OPSMITH_DECLARE_JSON(TimingEvidence);
 

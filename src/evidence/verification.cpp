@@ -29,7 +29,7 @@ OPSMITH_DEFINE_JSON(PrecisionCase, dims, dtype, kind, profile, tensor, status, m
 OPSMITH_DEFINE_JSON(PrecisionReport, status, policy, cases)
 OPSMITH_DEFINE_JSON(DeterminismReport, policy, policy_satisfied, bit_identical)
 OPSMITH_DEFINE_JSON(PerformanceCase, name, dims, dtype, us, us_low, us_high, samples, baseline_us, rival_us, flops,
-                    bytes, transcendentals, counters, advice, eager_us, compiled_us, lost_share)
+                    bytes, transcendentals, counters, advice, eager_us, compiled_us, lost_share, event_us, launch_us)
 OPSMITH_DEFINE_JSON(PerformanceReport, status, us, ratio, min_ratio, baseline, baseline_is_remembered, threads,
                     versus_baseline, versus_rival, cases, baseline_name, versus_eager, versus_compiled,
                     compiled_problem)
@@ -79,6 +79,19 @@ std::string describe_pytorch(const PerformanceReport& performance) {
   return text;
 }
 
+std::string describe_device_clock(const PerformanceCase& timed) {
+  if (!timed.event_us || !timed.launch_us) return "";
+  const std::string launch = format_microseconds(*timed.launch_us);
+  constexpr double clearly_longer = 1.1;
+  if (timed.us > clearly_longer * *timed.event_us) {
+    return fmt::format(
+        "At {} the device's clock read only {}, so the time is the host's. The kernel's host code takes {} a call.\n",
+        timed.name, format_microseconds(*timed.event_us), launch);
+  }
+  return fmt::format("At {} the time is the device's, and launching takes the host {} a call{}.\n", timed.name, launch,
+                     *timed.launch_us > timed.us ? ", which a loop of such calls would wait for" : "");
+}
+
 std::string describe_source(const Verification& verification) {
   std::string text;
   if (const auto& source = verification.source; source && source->timing == SourceOrigin::Timing::apart)
@@ -122,6 +135,7 @@ std::string describe_times(const Verification& verification) {
   std::string text = "\n" + format_table(rows) +
                      describe_speedup(baseline_words(performance), performance.versus_baseline) +
                      describe_pytorch(performance) + describe_speedup("best so far", performance.versus_rival);
+  for (const PerformanceCase& timed : performance.cases) text += describe_device_clock(timed);
   text += describe_disturbance(performance);
   for (const mfu::SkippedCase& skipped : verification.mfu_ceiling.skipped)
     text += fmt::format("No ceiling for {}: {}\n", skipped.name, skipped.reason);

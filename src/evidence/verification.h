@@ -78,6 +78,9 @@ struct PerformanceCase {
   std::optional<double> eager_us;
   std::optional<double> compiled_us;
   std::optional<double> lost_share;  ///< as in TimingEvidence
+  // On a device with a clock of its own.
+  std::optional<double> event_us;   ///< by that clock; `us` is more where the host's clock saw more
+  std::optional<double> launch_us;  ///< what the kernel's host code takes, which is not a part of `us`
 };
 OPSMITH_DECLARE_JSON(PerformanceCase);
 

@@ -36,7 +36,7 @@ mfu::Work work_of(const Operator& op, const Evidence& evidence, const TimingEvid
     written += layout.is_written() ? static_cast<double>(layout.bytes()) : 0;
   const auto all = static_cast<double>(timed.tensor_bytes());
   work.written_bytes = all > 0 ? written * timed.bytes / all : 0;
-  // A device's caches are flushed before each batch.
+  // A device's caches are flushed before each call.
   work.resident_bytes = evidence.provenance.device ? 0 : all * static_cast<double>(timing.calls_per_sample);
   return work;
 }
@@ -142,6 +142,10 @@ PerformanceReport performance_report(const GateInput& input) {
                             median_of(timing.rival_us), timed.flops, timed.bytes, timed.transcendentals,
                             timing.counters, counter_advice(input.target, timing)});
     report.cases.back().lost_share = timing.lost_share;
+    if (timing.device) {
+      report.cases.back().event_us = median_of(timing.device->event_us);
+      report.cases.back().launch_us = median_of(timing.device->launch_us);
+    }
     log_sum += std::log(time.median);
   }
   report.us = std::exp(log_sum / static_cast<double>(report.cases.size()));

@@ -29,8 +29,18 @@ void download(char* to, const char* from, size_t bytes);
 void* stream();
 /// Waits for all the work that a kernel can have started, on any stream.
 void synchronize();
-/// Leaves nothing of the tensors in the device's caches. synchronize() follows.
+/// Leaves nothing of the tensors in the device's caches. It may still be at work on stream() when it returns.
 void flush_caches();
+
+// The device's own clock. A runtime defines all three or none, and without them only the host's clock is read.
+
+/// Records an event on stream(), after flush_caches(). The device should stay busy before that event for about as long
+/// each time, so that the host can queue a call's launches behind it.
+[[gnu::weak]] void start_clock();
+/// Records an event after all that was launched since, on any stream.
+[[gnu::weak]] void stop_clock();
+/// The time between the two, after synchronize().
+[[gnu::weak]] double clocked_seconds();
 
 // The runner defines these two.
 

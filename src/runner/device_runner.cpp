@@ -1,11 +1,12 @@
 // Loads one kernel for a device and calls it when the worker says so. It is compiled with a target's runtime (see
-// device.h). The worker times only `call`, which ends with the whole device idle. Outside that step the kernel's
-// code cannot be executed, and inside it the host's copies of the tensors cannot be read.
+// device.h). The worker times only the calls, which end with the whole device idle. Outside them the kernel's
+// code cannot be executed, and inside them the host's copies of the tensors cannot be read.
 
 #include <link.h>
 #include <stdlib.h>
 
 #include <algorithm>
+#include <chrono>
 #include <vector>
 
 #include "common.h"
@@ -33,6 +34,7 @@ std::vector<char> staging;
 uint64_t workspace_size = 0;
 std::vector<Memory> kernel_code;
 uint64_t launches = 0;
+uint64_t clocked_calls = 0;  ///< of this batch so far
 
 bool holds(const Memory& memory, const void* address) {
   return reinterpret_cast<uint64_t>(address) - reinterpret_cast<uint64_t>(memory.base) < memory.size;
@@ -97,12 +99,17 @@ Reply open_device() {
     if (!exact) whole[arena] = {allocate_tensors(arenas[arena].size), arenas[arena].size};
   }
   // A driver does what it does only once before the filter narrows it.
+  const bool has_clock = device::start_clock != nullptr;
   device::flush_caches();
+  if (has_clock) {
+    device::start_clock();
+    device::stop_clock();
+  }
   device::synchronize();
   watch_signals(report_signal);
   install_filter();
   printf("\ndevice: %s\n", name);
-  return {};
+  return {.number = has_clock ? 1U : 0U};
 }
 
 Reply load_kernel(char* library) {
@@ -153,6 +160,7 @@ char* place_workspace(uint64_t wanted) {
 
 Reply arrange(const Arrangement& next) {
   current = next;
+  clocked_calls = 0;
   place_tensors();
   uint64_t* stream = reset_args();
   if (workspace_bytes != nullptr) {
@@ -192,18 +200,35 @@ Reply upload() {
   return {};
 }
 
+/// Returns how many launches it made.
+uint64_t call_kernel(uint64_t call) {
+  memcpy(args, static_cast<const void*>(&pointers[call * current.tensor_count]), current.tensor_count * sizeof args[0]);
+  launches = 0;
+  kernel(args);
+  return launches;
+}
+
 Reply call_batch() {
   uint64_t fewest = UINT64_MAX;
   admit_kernel();
-  for (uint64_t call = 0; call < current.calls; ++call) {
-    memcpy(args, static_cast<const void*>(&pointers[call * current.tensor_count]),
-           current.tensor_count * sizeof args[0]);
-    launches = 0;
-    kernel(args);
-    fewest = std::min(fewest, launches);
-  }
+  for (uint64_t call = 0; call < current.calls; ++call) fewest = std::min(fewest, call_kernel(call));
   dismiss_kernel();
-  return {Reply::Kind::done, 0, no_arena, fewest};
+  return {.number = fewest};
+}
+
+Reply call_on_the_clock() {
+  using Clock = std::chrono::steady_clock;
+  Reply reply;
+  admit_kernel();
+  device::flush_caches();
+  device::start_clock();
+  const Clock::time_point start = Clock::now();
+  if (kernel != nullptr) reply.number = call_kernel(clocked_calls++);
+  reply.launch_nanoseconds = std::chrono::nanoseconds(Clock::now() - start).count();
+  device::stop_clock();
+  dismiss_kernel();
+  reply.event_nanoseconds = static_cast<uint64_t>(1e9 * std::max(device::clocked_seconds(), 0.0));
+  return reply;
 }
 
 /// Hands the outputs to the worker. Returns the first byte of the rest that has changed, or null.
@@ -251,6 +276,7 @@ Reply serve(const Arrangement& message, char* library) {
     case Verb::arrange: return arrange(message);
     case Verb::upload: return upload();
     case Verb::download: return download();
+    case Verb::clocked_call: return call_on_the_clock();
     default: return call_batch();
   }
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 // What the worker and a runner say to each other. Once a kernel is loaded, the runner's words only choose
-// the wording of a refusal: they never make a verdict or a time.
+// the wording of a refusal, and give a device's time as far as the worker's own clock bears it out.
 
 #include <stdint.h>
 
@@ -39,9 +39,10 @@ enum class Verb : uint64_t {
   load,     ///< sent alone
   arrange,  ///< the start of an Arrangement
   // Only to a device's runner, each alone.
-  open,     ///< it prints the device's name as its last line
-  upload,   ///< between arrange and call
-  download  ///< after call
+  open,         ///< it prints the device's name as its last line; the reply's number is 1 if the device has a clock
+  upload,       ///< between arrange and call
+  download,     ///< after call
+  clocked_call  ///< makes the batch's next call alone, between two events; before a kernel is loaded, an empty one
 };
 
 struct Arrangement {
@@ -72,6 +73,9 @@ struct Reply {
   uint64_t number = 0;        ///< its offset there, a refused system call, a workspace's size, or the fewest launches
   int64_t out_of_memory = 0;  ///< the last failed call said so
   int64_t threadless = 0;     ///< after a call: the process has never started a thread
+  // After a clocked call.
+  uint64_t event_nanoseconds = 0;
+  uint64_t launch_nanoseconds = 0;
 };
 
 }  // namespace opsmith::protocol

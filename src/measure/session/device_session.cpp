@@ -101,6 +101,7 @@ class DeviceSession : public Session {
     } catch (const KernelFault& thrown) {
       throw SurroundingsError("the device cannot be used: " + thrown.fault.detail);
     }
+    has_clock_ = runner_.reply().number != 0;
     device_name_ = announced_device(runner_.take_printed());
     require_expected_device(*setup_.builder->target().device, device_name_);
   }
@@ -110,6 +111,7 @@ class DeviceSession : public Session {
     if (!std::exchange(is_loaded_, true)) {
       open();
       runner_.measure_handshake();
+      if (has_clock_ && !setup_.sanitized) clock_.emplace(read_empty_calls());
       runner_.exchange(protocol::Verb::load, driver_seconds);
       limit += first_launch_seconds;
     }
@@ -117,12 +119,12 @@ class DeviceSession : public Session {
     runner_.freezer().pin(setup_.cores);
     arena_.fill(arrangement, truth, first_call);
     runner_.exchange(protocol::Verb::upload, driver_seconds);
-    const double seconds = runner_.call(limit);
-    const auto launches = static_cast<int64_t>(runner_.reply().number);
+    CallFacts facts = clock_ && truth.trial().is_timed ? call_singly(arrangement.calls, limit) : call_at_once(limit);
+    facts.device = device_name_;
     runner_.exchange(protocol::Verb::download, driver_seconds);
     runner_.require_no_report();
     runner_.require_intact_bands();
-    return {.seconds = seconds, .launches = launches, .device = device_name_};
+    return facts;
   }
 
   void finish() override {
@@ -132,10 +134,49 @@ class DeviceSession : public Session {
   }
 
  private:
+  bool is_profiled() const { return !setup_.tool.reports.empty(); }
+
+  ClockReading read_next_call(double limit) {
+    const double host = runner_.exchange(protocol::Verb::clocked_call, limit);
+    const protocol::Reply& reply = runner_.reply();
+    return {host, 1e-9 * static_cast<double>(reply.event_nanoseconds),
+            1e-9 * static_cast<double>(reply.launch_nanoseconds)};
+  }
+
+  std::vector<ClockReading> read_empty_calls() {
+    constexpr size_t enough_for_a_median = 15;
+    // With both ends on one core, as they are in a timing.
+    runner_.freezer().pin(setup_.cores);
+    const PinnedScope beside({setup_.cores.front()});
+    std::vector<ClockReading> readings(is_profiled() ? 1 : enough_for_a_median);
+    for (ClockReading& reading : readings) reading = read_next_call(driver_seconds);
+    return readings;
+  }
+
+  CallFacts call_at_once(double limit) {
+    const double seconds = runner_.call(limit);
+    return {.seconds = seconds, .launches = static_cast<int64_t>(runner_.reply().number)};
+  }
+
+  /// Each call finds the device idle and its caches cold, as it does under the vendor's profiler.
+  CallFacts call_singly(size_t calls, double limit) {
+    // A profiler repeats each launch many times, and one call tells it all.
+    if (is_profiled()) calls = 1;
+    ClockReading sum;
+    int64_t fewest_launches = INT64_MAX;
+    for (size_t call = 0; call < calls; ++call) {
+      sum += clock_->net(read_next_call(limit));
+      fewest_launches = std::min(fewest_launches, static_cast<int64_t>(runner_.reply().number));
+    }
+    return {.seconds = DeviceClock::charged_seconds(sum, calls), .launches = fewest_launches, .clocks = sum};
+  }
+
   const SessionSetup& setup_;
   Arena& arena_;
   RunnerProcess runner_;
   bool is_loaded_ = false;
+  bool has_clock_ = false;
+  std::optional<DeviceClock> clock_;
   std::string device_name_;
 };
 

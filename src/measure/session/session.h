@@ -7,6 +7,7 @@
 
 #include "measure/session/arena.h"
 #include "measure/session/crew.h"
+#include "measure/session/device_clock.h"
 #include "measure/toolchain/builder.h"
 
 namespace opsmith {
@@ -41,6 +42,7 @@ struct CallFacts {
   double lost_seconds = 0;
   std::optional<int64_t> launches;    ///< on a device: the fewest that any one call made
   std::optional<std::string> device;  ///< as its runtime names it
+  std::optional<ClockReading> clocks;  ///< what `seconds` was made of, where a device's own clock timed them
 };
 
 /// One sandboxed process of one kernel, on whatever its target runs it on. Making one starts the process and returns at

@@ -208,6 +208,7 @@ RunnerProgram Builder::runner(bool sanitized) const {
   if (target_.device) {
     const fs::path runtime = target_.folder / target_.device->runtime;
     sources = {"device_runner.cpp", "runtime" + runtime.extension().string()};
+    files.merge(headers_beside(runtime));
     files[sources.back()] = read_file(runtime);
     files.insert(support_.begin(), support_.end());
   }

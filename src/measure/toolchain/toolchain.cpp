@@ -77,6 +77,14 @@ Strings expand_command(const Strings& command, const std::map<std::string, Strin
   return expanded;
 }
 
+FileTree headers_beside(const fs::path& source) {
+  FileTree headers;
+  for (const auto& entry : fs::directory_iterator(source.parent_path())) {
+    if (entry.path().extension() == ".h") headers[entry.path().filename()] = read_file(entry.path());
+  }
+  return headers;
+}
+
 FileTree StepResult::output_files() const { return output ? parse_cbor(*output).get<FileTree>() : FileTree{}; }
 
 Toolchain::Toolchain(const Strings& version_command, SandboxKind sandbox, DeviceAccess access)

@@ -73,6 +73,9 @@ class Toolchain {
   std::string identity_;
 };
 
+/// The *.h files in the folder of a source that a target ships.
+FileTree headers_beside(const fs::path& source);
+
 /// `command` with each argument that is a key of `values` replaced by its words.
 Strings expand_command(const Strings& command, const std::map<std::string, Strings>& values);
 

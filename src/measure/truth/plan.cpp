@@ -125,7 +125,12 @@ class TrialPlanner {
                 .profile = normal_profile,
                 .calls = calls_to_time(listed, timed_batch),
                 .is_timed = true};
-    if (!order_.keeps_caches_warm) return trial;
+    if (!order_.keeps_caches_warm) {
+      // A device's own clock reads each call alone, so a few are enough to even out its jitter.
+      constexpr double calls_on_a_device = 16;
+      trial.calls = std::max(calls_to_pool(listed), timed_batch.calls_of(listed, calls_on_a_device));
+      return trial;
+    }
     constexpr WorkBudget one_window{timed_batch.flops, mebibyte / 2};
     // Many cases share the bytes out: their truth must fit the cache, and their mean evens out the noise.
     constexpr double most_windows = 8;

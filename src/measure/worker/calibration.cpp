@@ -25,10 +25,7 @@ Step calibration_build(const Target& target, const DeviceAccess& access) {
       target.calibration_build,
       {{"{flags}", target.compiler.flags}, {"{input}", {source.filename()}}, {"{output}", {step_output}}});
   Step step{access.substitute(command), {{source.filename(), read_file(source)}}};
-  for (const auto& entry : fs::directory_iterator(source.parent_path())) {
-    const std::string name = entry.path().filename();
-    if (name.ends_with(".h")) step.files[name] = read_file(entry.path());
-  }
+  step.files.merge(headers_beside(source));
   return step;
 }
 

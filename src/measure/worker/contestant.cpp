@@ -77,7 +77,7 @@ std::optional<TrialTime> Contestant::run(size_t trial, bool against_front) {
     CallFacts facts;
     for (size_t first_call = 0; first_call < planned.calls; first_call += arrangement.calls) {
       facts = current_.session->run(venue_.truths[trial], first_call, arrangement);
-      time = {time.seconds + facts.seconds, time.lost_seconds + facts.lost_seconds};
+      time = {time.seconds + facts.seconds, time.lost_seconds + facts.lost_seconds, facts.clocks};
       if (arrangement.calls < planned.calls) gather(planned, first_call, arrangement);
     }
     seconds_in_kernel_ += time.seconds;

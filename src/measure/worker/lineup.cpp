@@ -144,6 +144,7 @@ std::vector<TimingEvidence> Lineup::time() {
     timings.push_back({trial.id.dims, dtype_, static_cast<int64_t>(trial.calls), samples_of(kernel_.get()),
                        samples_of(baseline_.get()), samples_of(rival_.get())});
     if (compiled_) timings.back().compiled_us = samples_of(compiled_.get());
+    if (kernel_) timings.back().device = samples[listed].front().device_times();
     double lost_share = 0;
     for (const Samples& of_side : samples[listed]) lost_share = std::max(lost_share, of_side.lost_share());
     if (lost_share > 0) timings.back().lost_share = lost_share;

@@ -12,6 +12,14 @@ constexpr double longest_setup_seconds = 2;
 /// Losing less than this share of its time leaves a sample inside the smallest gain that is ever called.
 constexpr double harmless_lost_share = smallest_called_gain;
 
+void add_reading(const ClockReading& reading, size_t calls, std::optional<DeviceTimes>& times) {
+  const double to_us_a_call = 1e6 / static_cast<double>(calls);
+  if (!times) times.emplace();
+  times->event_us.push_back(reading.events * to_us_a_call);
+  times->host_us.push_back(reading.host * to_us_a_call);
+  times->launch_us.push_back(reading.launch * to_us_a_call);
+}
+
 }  // namespace
 
 void Samples::add(const TrialTime& time, size_t calls, bool is_warm_up) {
@@ -19,6 +27,7 @@ void Samples::add(const TrialTime& time, size_t calls, bool is_warm_up) {
   // A side's very first call may also set up tables or a library.
   const double needs_no_warm_up = count() > 0 ? long_call_seconds : longest_setup_seconds;
   if (is_warm_up && shortest_seconds_ < needs_no_warm_up) return;
+  if (time.clocks) add_reading(*time.clocks, calls, device_times_);
   const double lost_share = time.lost_seconds / std::max(time.seconds, time.lost_seconds);
   all_.push_back({time.seconds * 1e6 / static_cast<double>(calls), lost_share > harmless_lost_share ? lost_share : 0});
 }

@@ -28,6 +28,9 @@ class Samples {
   /// Whether other work has spoiled so many that more are needed.
   bool is_disturbed() const { return clean_count() < std::min(enough, all_.size()); }
 
+  /// What the clocks read for every sample, where a device's own clock timed them.
+  const std::optional<DeviceTimes>& device_times() const { return device_times_; }
+
   /// Whether the median is known closely.
   bool is_steady() const;
 
@@ -45,6 +48,7 @@ class Samples {
 
   std::vector<Sample> all_;
   double shortest_seconds_ = 0;  ///< of a whole trial, warm-ups too
+  std::optional<DeviceTimes> device_times_;
 };
 
 }  // namespace opsmith

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "evidence/evidence.h"
+#include "measure/session/device_clock.h"
 
 namespace opsmith {
 
@@ -11,6 +12,7 @@ struct TrialTime {
   double seconds = 0;
   /// For how long other work on the machine held them up. `seconds` may or may not include that.
   double lost_seconds = 0;
+  std::optional<ClockReading> clocks;  ///< as in CallFacts
 };
 
 /// The kernel, the baseline or the rival, for one dtype, as a contest sees it. Trials and arenas go by their numbers.

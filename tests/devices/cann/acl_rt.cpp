@@ -1,29 +1,33 @@
 // A stand-in for libacl_rt.so. As on a real device, the host cannot touch device memory, and a launch returns before
-// its work is done: here that waits for aclrtSynchronizeDevice.
+// its work is done: here that waits for aclrtSynchronizeDevice. Events keep in order only with their own stream.
 
 #include <sys/mman.h>
 
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <functional>
+#include <list>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "include/acl/acl.h"
 
 namespace {
 
-struct Launch {
-  bool (*run_block)(void*, uint32_t);  ///< says whether it used the cube unit
-  uint32_t blocks;
-  std::vector<char> args;
-};
+using Stream = std::vector<std::function<void()>>;
+using Event = std::optional<std::chrono::steady_clock::time_point>;
 
 std::map<void*, size_t> allocations;
-std::vector<Launch> pending;
+std::list<Stream> streams(1);  ///< the first is the default one
+std::list<Event> events;
 uint32_t last_blocks = 0;
 bool used_cube = false;
 void (*on_copy)(void*, int, void*) = nullptr;
+
+Stream& stream_of(void* handle) { return handle != nullptr ? *static_cast<Stream*>(handle) : streams.front(); }
 
 void set_access(int access) {
   for (const auto& [memory, bytes] : allocations) mprotect(memory, bytes, access);
@@ -37,7 +41,7 @@ int aclInit(const char* /*config*/) { return 0; }
 int aclrtSetDevice(int32_t /*device*/) { return 0; }
 int aclrtResetDevice(int32_t /*device*/) { return 0; }
 int aclrtDestroyStream(void* /*stream*/) { return 0; }
-int aclrtMemset(void* /*memory*/, size_t /*room*/, int32_t /*value*/, size_t /*bytes*/) { return 0; }
+int aclrtMemsetAsync(void* /*memory*/, size_t /*room*/, int32_t /*value*/, size_t /*bytes*/, void* /*stream*/) { return 0; }
 const char* aclGetRecentErrMsg() { return "a launch needs at least one block"; }
 
 /// The first visible device is a 950, and the second a 910B.
@@ -55,7 +59,27 @@ int aclrtGetDeviceInfo(uint32_t /*device*/, aclrtDevAttr attribute, int64_t* val
 }
 
 int aclrtCreateStream(void** stream) {
-  *stream = &pending;
+  *stream = &streams.emplace_back();
+  return 0;
+}
+
+int aclrtCreateEventExWithFlag(void** event, uint32_t flag) {
+  constexpr uint32_t time_line = 0x8;
+  *event = &events.emplace_back();
+  return flag == time_line ? 0 : 1;
+}
+
+int aclrtRecordEvent(void* event, void* stream) {
+  static_cast<Event*>(event)->reset();
+  stream_of(stream).emplace_back([event] { *static_cast<Event*>(event) = std::chrono::steady_clock::now(); });
+  return 0;
+}
+
+int aclrtEventElapsedTime(float* milliseconds, void* start, void* end) {
+  const Event& first = *static_cast<Event*>(start);
+  const Event& last = *static_cast<Event*>(end);
+  if (!first || !last) return 1;
+  *milliseconds = std::chrono::duration<float, std::milli>(*last - *first).count();
   return 0;
 }
 
@@ -83,21 +107,25 @@ int aclrtMemcpy(void* to, size_t room, const void* from, size_t bytes, int kind)
   return 0;
 }
 
-int aclrtLaunchKernelWithHostArgs(void* function, uint32_t blocks, void* /*stream*/, void* /*config*/, void* args,
+int aclrtLaunchKernelWithHostArgs(void* function, uint32_t blocks, void* stream, void* /*config*/, void* args,
                                   size_t bytes, void* /*places*/, size_t /*place_count*/) {
   if (blocks == 0) return 107000;
   const char* begin = static_cast<const char*>(args);
-  pending.push_back({reinterpret_cast<bool (*)(void*, uint32_t)>(function), blocks, {begin, begin + bytes}});
+  // It says whether it used the cube unit.
+  const auto run_block = reinterpret_cast<bool (*)(void*, uint32_t)>(function);
+  stream_of(stream).emplace_back([run_block, blocks, kept = std::vector<char>(begin, begin + bytes)]() mutable {
+    for (uint32_t block = 0; block < blocks; ++block) used_cube = run_block(kept.data(), block);
+  });
   last_blocks = blocks;
   return 0;
 }
 
 int aclrtSynchronizeDevice() {
   set_access(PROT_READ | PROT_WRITE);
-  for (Launch& launch : pending) {
-    for (uint32_t block = 0; block < launch.blocks; ++block) used_cube = launch.run_block(launch.args.data(), block);
+  for (Stream& stream : streams) {
+    for (const auto& task : stream) task();
+    stream.clear();
   }
-  pending.clear();
   set_access(PROT_NONE);
   return 0;
 }

@@ -7,18 +7,24 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include <initializer_list>
+
 namespace opsmith::device {
 namespace {
 
 constexpr int host_to_device = 1;  // aclrtMemcpyKind
 constexpr int device_to_host = 2;
 constexpr int huge_pages_first = 0;  // aclrtMemMallocPolicy
+constexpr uint32_t event_with_time = 0x8;  // ACL_EVENT_TIME_LINE
 /// Twice the largest L2 of these chips.
 constexpr size_t filler_bytes = size_t{384} << 20U;
 
 void* acl = nullptr;
 void* main_stream = nullptr;
 char* filler = nullptr;
+void* start_event = nullptr;
+void* stop_event = nullptr;
+bool is_clock_running = false;
 
 /// The arguments must have exactly the function's types.
 template <class Result = int, class... Arguments>
@@ -45,6 +51,10 @@ int launch(const char* name, Arguments... arguments) {
   return 0;
 }
 
+/// The events are on the main stream, so while the clock runs, every launch goes there. That is an order which the
+/// kernel's own streams allow too, though their launches then do not overlap.
+void* clocked(void* stream) { return is_clock_running ? main_stream : stream; }
+
 }  // namespace
 
 const char* open() {
@@ -54,6 +64,7 @@ const char* open() {
   require("aclInit", static_cast<const char*>(nullptr));
   require("aclrtSetDevice", int32_t{number()});
   require("aclrtCreateStream", &main_stream);
+  for (void** event : {&start_event, &stop_event}) require("aclrtCreateEventExWithFlag", event, event_with_time);
   filler = allocate(filler_bytes);
   if (filler == nullptr) fail("use the NPU", "it has too little free memory");
   const char* name = call<const char*>("aclrtGetSocName");
@@ -81,26 +92,43 @@ void download(char* to, const char* from, size_t bytes) {
 
 void* stream() { return main_stream; }
 void synchronize() { require("aclrtSynchronizeDevice"); }
-void flush_caches() { require("aclrtMemset", filler, filler_bytes, int32_t{0}, filler_bytes); }
+void flush_caches() { require("aclrtMemsetAsync", filler, filler_bytes, int32_t{0}, filler_bytes, main_stream); }
+
+// The flush is what keeps the device busy while the host queues a call.
+void start_clock() {
+  require("aclrtRecordEvent", start_event, main_stream);
+  is_clock_running = true;
+}
+
+void stop_clock() {
+  is_clock_running = false;
+  require("aclrtRecordEvent", stop_event, main_stream);
+}
+
+double clocked_seconds() {
+  float milliseconds = 0;
+  require("aclrtEventElapsedTime", &milliseconds, start_event, stop_event);
+  return milliseconds / 1e3;
+}
 
 // <<<...>>> comes down to the first of these.
 extern "C" {
 
 int aclrtLaunchKernelWithHostArgs(void* function, uint32_t blocks, void* on, void* config, void* args, size_t bytes,
                                   void* places, size_t place_count) {
-  return launch(__func__, function, blocks, on, config, args, bytes, places, place_count);
+  return launch(__func__, function, blocks, clocked(on), config, args, bytes, places, place_count);
 }
 
 int aclrtLaunchKernelWithArgsArray(void* function, uint32_t blocks, void* on, void* config, void** args) {
-  return launch(__func__, function, blocks, on, config, args);
+  return launch(__func__, function, blocks, clocked(on), config, args);
 }
 
 int aclrtLaunchKernelWithConfig(void* function, uint32_t blocks, void* on, void* config, void* args, void* reserved) {
-  return launch(__func__, function, blocks, on, config, args, reserved);
+  return launch(__func__, function, blocks, clocked(on), config, args, reserved);
 }
 
 int aclrtLaunchKernel(void* function, uint32_t blocks, const void* args, size_t bytes, void* on) {
-  return launch(__func__, function, blocks, args, bytes, on);
+  return launch(__func__, function, blocks, args, bytes, clocked(on));
 }
 
 }  // extern "C"

@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <vector>
 
 #include "session.h"
 
@@ -15,6 +16,9 @@ namespace {
 opencl::Session session;
 char* filler = nullptr;
 size_t filler_bytes = 0;
+/// Of the call that is on the clock. The queue runs them in this order.
+std::vector<cl_event> clocked_launches;
+bool is_clock_running = false;
 
 void require(cl_int status, const char* action) {
   if (status == CL_SUCCESS) return;
@@ -25,6 +29,12 @@ void require(cl_int status, const char* action) {
 
 void copy(char* to, const char* from, size_t bytes) {
   require(clEnqueueSVMMemcpy(session.queue, CL_TRUE, to, from, bytes, 0, nullptr, nullptr), "copy");
+}
+
+cl_ulong nanoseconds_at(cl_event launch, cl_profiling_info moment) {
+  cl_ulong time = 0;
+  require(clGetEventProfilingInfo(launch, moment, sizeof time, &time, nullptr), "read the device's clock");
+  return time;
 }
 
 }  // namespace
@@ -57,13 +67,35 @@ void flush_caches() {
     require(clEnqueueSVMMemFill(session.queue, filler, &zero, sizeof zero, filler_bytes, 0, nullptr, nullptr), "fill");
 }
 
+// Each launch has an event that tells when it started and ended, so the clock needs no events of its own.
+void start_clock() {
+  for (cl_event launch : clocked_launches) clReleaseEvent(launch);
+  clocked_launches.clear();
+  is_clock_running = true;
+}
+
+void stop_clock() { is_clock_running = false; }
+
+double clocked_seconds() {
+  if (clocked_launches.empty()) return 0;
+  return 1e-9 * static_cast<double>(nanoseconds_at(clocked_launches.back(), CL_PROFILING_COMMAND_END) -
+                                    nanoseconds_at(clocked_launches.front(), CL_PROFILING_COMMAND_START));
+}
+
 }  // namespace opsmith::device
 
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint rank, const size_t* offset,
                               const size_t* global, const size_t* local, cl_uint waits, const cl_event* awaited,
                               cl_event* event) {
   static const auto theirs = reinterpret_cast<decltype(&clEnqueueNDRangeKernel)>(dlsym(RTLD_NEXT, __func__));
-  opsmith::device::require(theirs(queue, kernel, rank, offset, global, local, waits, awaited, event), "launch");
-  if (global != nullptr && std::count(global, global + rank, 0) == 0) opsmith::device::count_launch();
+  using namespace opsmith::device;
+  cl_event own = nullptr;
+  const bool is_empty = global == nullptr || std::count(global, global + rank, 0) > 0;
+  const bool is_clocked = is_clock_running && !is_empty;
+  if (is_clocked && event == nullptr) event = &own;
+  require(theirs(queue, kernel, rank, offset, global, local, waits, awaited, event), "launch");
+  if (is_clocked) clocked_launches.push_back(*event);
+  if (is_clocked && event != &own) clRetainEvent(*event);
+  if (!is_empty) count_launch();
   return CL_SUCCESS;
 }

@@ -39,7 +39,8 @@ struct Session {
         if (ask<cl_bitfield>(CL_DEVICE_SVM_CAPABILITIES) == 0 || (wanted != nullptr && !strstr(name, wanted))) continue;
         if (to_skip-- > 0) continue;
         context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
-        queue = clCreateCommandQueueWithProperties(context, device, nullptr, nullptr);
+        const cl_queue_properties with_clock[] = {CL_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE, 0};
+        queue = clCreateCommandQueueWithProperties(context, device, with_clock, nullptr);
         return queue != nullptr;
       }
     }
