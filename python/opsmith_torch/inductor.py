@@ -24,11 +24,14 @@ def _load_sleef() -> None:
         os.environ["LD_PRELOAD"] = str(library)  # the probe loads its code in another process
 
 
-def _require_vector_code() -> None:
+@functools.lru_cache(maxsize=None)
+def require_vector_code() -> None:
     """Where its probe of the vector instructions fails, inductor silently emits scalar code, several times slower.
 
     The probe takes seconds even with a warm cache, so a note in the cache says that it has passed.
     """
+    _set_up()
+    _load_sleef()
     from torch._inductor import config, cpu_vec_isa
 
     def pick(probes: bool) -> Any:
@@ -61,8 +64,6 @@ def _set_up() -> None:
     autograd.donated_buffer = False  # a backward pass that overwrites what was saved cannot be repeated
     if hasattr(inductor, "cpp_cache_precompile_headers"):
         inductor.cpp_cache_precompile_headers = False  # they are large, and made again even when all else is cached
-    _load_sleef()
-    _require_vector_code()
 
 
 def compiled(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -1,6 +1,7 @@
 """Answers the worker's questions with a PyTorch reference.
 
-python -m opsmith_torch.oracle MODEL OPERATOR.json eager|compiled, where the last says how it is timed.
+python -m opsmith_torch.oracle MODEL OPERATOR.json eager|compiled [DEVICE], where the last two say how and where it is
+timed. With a device, it answers only questions of time.
 """
 
 import contextlib
@@ -13,6 +14,7 @@ from typing import Any, Callable, Dict, List, Optional, Tuple
 
 import torch
 
+from .device_clock import DeviceClock
 from .errors import Refusal, describe
 from .model_file import ModelFile
 from .modes import DTYPES, InexactDerivatives, OneFloatType, stay_on_the_host
@@ -57,7 +59,8 @@ def one_call(tensors: Tensors, call: int) -> Tensors:
 
 
 class Oracle:
-    def __init__(self, file: ModelFile, operator: Dict[str, Any], compiles: bool) -> None:
+    def __init__(self, file: ModelFile, operator: Dict[str, Any], compiles: bool, device: str) -> None:
+        self.clock = DeviceClock(device) if device else None
         self.file = file
         self.compiles = compiles
         self.tensors: List[Dict[str, str]] = operator["tensors"]
@@ -122,14 +125,16 @@ class Oracle:
         real = DTYPES[question.timed_dtype.decode()]
         batch = Batch(question, self.tensors)
         dtypes = {tensor["name"]: DTYPES.get(tensor["dtype"], real) for tensor in self.tensors}
+        device = self.clock.device if self.clock else "cpu"
 
         def typed(tensors: Tensors) -> Tensors:
-            return {name: tensor[0].to(dtypes[name], copy=True) for name, tensor in tensors.items()}
+            return {name: tensor[0].to(device, dtypes[name], copy=True) for name, tensor in tensors.items()}
 
         sample = Sample({**batch.absent, **typed(batch.read)}, typed(batch.upstream), list(batch.gradients))
         key = bytes(question.scalars), real
         if key not in self.timed:
-            self.timed[key] = TimedCase(self.build(question, torch.float32), sample, self.compiles)
+            self.timed[key] = TimedCase(self.build(question, torch.float32), sample, self.compiles,
+                                        self.clock.seconds_a_call if self.clock else None)
         return self.timed[key].seconds(sample)
 
 
@@ -145,7 +150,7 @@ def checked(results: Tensors, batch: Batch) -> Tensors:
     return {name: results[name] for name in batch.written}
 
 
-def main(model: str, operator: str, timed_as: str) -> None:
+def main(model: str, operator: str, timed_as: str, device: str = "") -> None:
     stay_on_the_host()
     oracle: Optional[Oracle] = None
     while message := os.read(QUESTION_FD, 1 << 16):
@@ -153,7 +158,7 @@ def main(model: str, operator: str, timed_as: str) -> None:
         try:
             if oracle is None:
                 with open(operator) as file:
-                    oracle = Oracle(ModelFile(model), json.load(file), timed_as == "compiled")
+                    oracle = Oracle(ModelFile(model), json.load(file), timed_as == "compiled", device)
             if question.timed_dtype:
                 answer = json.dumps({"seconds": oracle.time(question)})
             else:

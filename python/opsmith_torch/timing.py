@@ -4,7 +4,7 @@ import contextlib
 import functools
 import statistics
 import time
-from typing import Any, Callable, List, NamedTuple, Set
+from typing import Any, Callable, List, NamedTuple, Optional, Set
 
 import torch
 
@@ -78,9 +78,14 @@ def agree(eager: List[Any], compiled: List[Any], tolerance: float) -> bool:
 
 
 class TimedCase:
-    """A reference at one set of sizes and one dtype. All that is slow happens when it is made."""
+    """A reference at one set of sizes and one dtype. All that is slow happens when it is made.
 
-    def __init__(self, reference: Reference, sample: Sample, compiles: bool) -> None:
+    With `device_seconds`, the tensors are on a device, and that function times a call there.
+    """
+
+    def __init__(self, reference: Reference, sample: Sample, compiles: bool,
+                 device_seconds: Optional[Callable[[Work], float]] = None) -> None:
+        self.device_seconds = device_seconds
         self.reference = reference
         self.compiles = compiles
         self.function = reference.function
@@ -92,12 +97,17 @@ class TimedCase:
             self._compile(sample)
 
     def seconds(self, sample: Sample) -> float:
-        """Of one call, less those of one that does nothing and is made in the same way."""
+        """Of one call, without the cost of making it."""
         guard = inductor.no_compiling() if self.compiles else contextlib.nullcontext()
         with guard, torch.set_grad_enabled(bool(sample.wrt)):
-            whole = seconds_a_call(self._work(sample), SAMPLE_SECONDS)
-            overhead = seconds_a_call(self._no_work(sample), OVERHEAD_SECONDS)
+            seconds = self.device_seconds(self._work(sample)) if self.device_seconds else self._host_seconds(sample)
         self.reference.release()
+        return seconds
+
+    def _host_seconds(self, sample: Sample) -> float:
+        """Less those of a call that does nothing and is made in the same way."""
+        whole = seconds_a_call(self._work(sample), SAMPLE_SECONDS)
+        overhead = seconds_a_call(self._no_work(sample), OVERHEAD_SECONDS)
         return max(whole - overhead, LEAST_SHARE_KEPT * whole)
 
     def _find_overwritten(self, sample: Sample) -> Set[str]:
@@ -111,6 +121,8 @@ class TimedCase:
 
     def _compile(self, sample: Sample) -> None:
         eager = self._results(sample)
+        if self.device_seconds is None:
+            inductor.require_vector_code()
         self.function, self.idle = inductor.compiled(self.function), inductor.compiled(self.idle)
         has_16_bits = any(tensor is not None and tensor.dtype in (torch.float16, torch.bfloat16)
                           for tensor in [*sample.inputs.values(), *eager])

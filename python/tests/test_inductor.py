@@ -19,7 +19,7 @@ class InductorTest(unittest.TestCase):
         with tempfile.TemporaryDirectory() as cache, mock.patch.dict(os.environ, TORCHINDUCTOR_CACHE_DIR=cache):
             with mock.patch.object(cpu_vec_isa, "pick_vec_isa", return_value=cpu_vec_isa.invalid_vec_isa):
                 with config.patch({"cpp.vec_isa_ok": None}), self.assertRaisesRegex(Refusal, "scalar code"):
-                    inductor._require_vector_code()
+                    inductor.require_vector_code()
             self.assertNotIn("vector-isa", os.listdir(cache))
 
     def test_a_timing_never_compiles_again(self) -> None:

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "cli/command.h"
+#include "measure/toolchain/card.h"
 #include "measure/worker/calibration.h"
 #include "mfu/advice.h"
 #include "mfu/compare.h"
@@ -16,8 +17,12 @@
 namespace opsmith::cli {
 namespace {
 
+SandboxKind sandbox_asked_for(const Arguments& arguments) {
+  return Json(arguments.choice("--sandbox", {"bubblewrap", "none"})).get<SandboxKind>();
+}
+
 mfu::Profile calibrate_as_asked(const Arguments& arguments, const Target& target) {
-  const auto sandbox = Json(arguments.choice("--sandbox", {"bubblewrap", "none"})).get<SandboxKind>();
+  const SandboxKind sandbox = sandbox_asked_for(arguments);
   // The cache cannot tell one card from another, and no verdict of such a target reads it.
   const bool afresh = arguments.has("--afresh") || !target.hw.empty();
   return calibrated_profile(target, arguments.positive_integer("--threads").value_or(0), sandbox, afresh);
@@ -143,7 +148,8 @@ Exit run_mfu_compare(const Arguments& arguments) {
 }
 
 Exit run_mfu_calibrate(const Arguments& arguments) {
-  const Target target = load_target_for(arguments.text("--target", "cpu"), arguments.text("--hw"));
+  const Target target =
+      load_target_here(arguments.text("--target", "cpu"), arguments.text("--hw"), sandbox_asked_for(arguments));
   const mfu::Profile hardware = calibrate_as_asked(arguments, target);
   if (arguments.has("--out")) write_json(arguments.text("--out"), hardware);
   if (hardware.disturbed)

@@ -27,6 +27,8 @@ struct BuildEvidence {
   std::string log;
   Strings imported_symbols;
   bool exports_kernel = false;
+  /// By dtype, the names of the device's instructions in a matrix operator's kernel, where they could be read.
+  std::optional<std::map<std::string, Strings>> instructions;
 };
 OPSMITH_DECLARE_JSON(BuildEvidence::Outcome);
 OPSMITH_DECLARE_JSON(BuildEvidence);
@@ -212,6 +214,7 @@ struct Provenance {
   std::optional<std::string> device;  ///< as its runtime names it
   /// The compiler of each language that the kernel uses beside the target's own.
   std::optional<std::map<std::string, std::string>> languages;
+  std::optional<Strings> device_flags;  ///< that chose the architecture, where the device was asked for it
 };
 OPSMITH_DECLARE_JSON(Provenance);
 

@@ -92,6 +92,16 @@ std::string describe_device_clock(const PerformanceCase& timed) {
                      *timed.launch_us > timed.us ? ", which a loop of such calls would wait for" : "");
 }
 
+std::string describe_profile(const PerformanceCase& timed) {
+  if (!timed.counters) return "";
+  Strings figures;
+  for (const auto& [name, value] : *timed.counters) figures.push_back(fmt::format("{} {:.4g}", name, value));
+  std::string text = fmt::format("The profiler counted, at {}: {}.\n", timed.name, join(figures, ", "));
+  for (const std::string& advice : timed.advice.value_or(Strings{}))
+    text += fmt::format("The profiler, at {}: {}\n", timed.name, advice);
+  return text;
+}
+
 std::string describe_source(const Verification& verification) {
   std::string text;
   if (const auto& source = verification.source; source && source->timing == SourceOrigin::Timing::apart)
@@ -139,10 +149,7 @@ std::string describe_times(const Verification& verification) {
   text += describe_disturbance(performance);
   for (const mfu::SkippedCase& skipped : verification.mfu_ceiling.skipped)
     text += fmt::format("No ceiling for {}: {}\n", skipped.name, skipped.reason);
-  for (const PerformanceCase& timed : performance.cases) {
-    for (const std::string& advice : timed.advice.value_or(Strings{}))
-      text += fmt::format("The profiler, at {}: {}\n", timed.name, advice);
-  }
+  for (const PerformanceCase& timed : performance.cases) text += describe_profile(timed);
   return text + describe_source(verification) + mfu::describe_advice(verification.mfu_ceiling);
 }
 

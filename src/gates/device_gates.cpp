@@ -78,6 +78,20 @@ bool names_matrix_unit(const std::vector<CppToken>& tokens, const Strings& patte
   return false;
 }
 
+/// Source may name the unit in code that the compiler drops, or reach it through a library's header. So it is read only
+/// where the machine code was not.
+bool has_matrix_code(const GateInput& input, Dtype dtype) {
+  const Device::MatrixUnit& unit = input.target.device->matrix_unit;
+  const std::optional<BuildEvidence>& build = input.evidence.build;
+  if (build && build->instructions && build->instructions->contains(traits(dtype).name)) {
+    return std::ranges::any_of(build->instructions->at(traits(dtype).name),
+                               [&](const std::string& name) { return matches_any(unit.instructions, name); });
+  }
+  return std::ranges::any_of(input.kernel, [&](const auto& file) {
+    return names_matrix_unit(input.target.language_of(file.first).tokens(file.second), unit.tokens);
+  });
+}
+
 Verdict judge_matrix_unit(const GateInput& input) {
   const Device::MatrixUnit& unit = input.target.device->matrix_unit;
   const auto is_served = [&](Dtype dtype) {
@@ -88,11 +102,12 @@ Verdict judge_matrix_unit(const GateInput& input) {
   const auto unused = [&](const std::string& how) {
     return Verdict::fail("MATRIX_UNIT_UNUSED", how + " " + unit.remedy);
   };
-  const auto names_it = [&](const auto& file) {
-    return names_matrix_unit(input.target.language_of(file.first).tokens(file.second), unit.tokens);
-  };
-  if (std::ranges::none_of(input.kernel, names_it))
-    return unused("This is a matrix operator, and no code of the kernel uses the matrix unit.");
+  for (const Dtype dtype : input.op.dtypes) {
+    if (is_served(dtype) && !has_matrix_code(input, dtype)) {
+      return unused(fmt::format("This is a matrix operator, and no code of the kernel uses the matrix unit for {}.",
+                                traits(dtype).name));
+    }
+  }
   std::optional<double> busiest;
   for (const TimingEvidence& timing : input.evidence.timings) {
     if (is_served(timing.dtype) && timing.counters && timing.counters->contains(unit.counter))

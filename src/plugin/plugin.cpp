@@ -44,7 +44,7 @@ void call_library(const Plugin& owner, const Plugin& plugin, Contributions& made
   reinterpret_cast<decltype(&opsmith_plugin_v1)>(entry)(plugin, made);
 }
 
-/// Whether the manifest has this section, such as "device.profiler", and leaves it to another plugin's library.
+/// Whether the manifest has this section, such as "device.host_files", and leaves it to another plugin's library.
 bool needs_served(const Plugin& plugin, const std::string& section) {
   Document part = plugin.manifest;
   for (const std::string& key : split(section, '.')) part = part[key];

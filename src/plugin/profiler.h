@@ -5,7 +5,7 @@
 namespace opsmith {
 
 /// A device's profiler. A final verdict runs each listed case once under it. It only advises, so one that is missing
-/// or fails costs a warning.
+/// is passed over, and one that fails costs a warning.
 class Profiler {
  public:
   virtual ~Profiler() = default;

@@ -22,6 +22,13 @@ class Ascend : public DeviceTest {
                     {"PATH", (home / "bin").string() + ":" + environment_variable("PATH").value_or("")}};
   }
 
+  /// Kernels can still be linked with it.
+  void hide_runtime() {
+    fs::copy(build_path("tests/cann"), path("cann"), fs::copy_options::recursive);
+    fs::rename(path("cann/lib64"), path("cann/devlib"));
+    use_toolkit(path("cann"));
+  }
+
   /// A kernel of one block, without the host's files.
   CliResult verify_square(const std::string& device, const std::string& host = "square<<<1, 0, a.stream>>>(a);",
                           const std::string& before = "") {
@@ -85,14 +92,14 @@ TEST_F(Ascend, AProfileOfOtherHardwareIsBadInput) {
 }
 
 TEST_F(Ascend, AMissingRuntimeIsNotBlamedOnTheKernel) {
-  environment_.erase("LD_LIBRARY_PATH");
+  hide_runtime();
   const CliResult result = verify_square(square_);
   EXPECT_EQ(result.exit, 3);
   EXPECT_THAT(result.err, HasSubstr("set_env.sh"));
 }
 
 TEST_F(Ascend, ARunWithNoDeviceStopsBeforeAnAgentIsPaid) {
-  environment_.erase("LD_LIBRARY_PATH");
+  hide_runtime();
   const CliResult result =
       opsmith({"run", source_path("examples/scale_add"), "--mode", "port", "--target", "ascend", "--backend", "command",
                "-B", "run=" + write("agent", "#!/bin/sh\n").string(), "--workspace", "ws"},
@@ -100,6 +107,13 @@ TEST_F(Ascend, ARunWithNoDeviceStopsBeforeAnAgentIsPaid) {
   EXPECT_EQ(result.exit, 3) << result;
   EXPECT_THAT(result.err, HasSubstr("set_env.sh"));
   EXPECT_FALSE(fs::exists(path("ws/phases/1-port/attempts/001")));
+}
+
+TEST_F(Ascend, WorkOnAnotherStreamIsBetweenTheEvents) {
+  const CliResult result = verify_square(
+      "const timespec pause{0, 1'000'000}; nanosleep(&pause, nullptr);" + square_,
+      "static void* side; if (!side) aclrtCreateStream(&side);\nsquare<<<1, 0, side>>>(a);", "#include <time.h>");
+  EXPECT_GT(only_case(result).event_us, 900);
 }
 
 TEST_F(Ascend, HostCodeCannotTouchATensor) {
@@ -159,6 +173,21 @@ TEST(ProfilerTable, IsReadByHeaderAndWeightedByDuration) {
              "0.25,\"8,8;\n8\",4,30,N/A\r\n0.75,\"\"\"8,1\"\"\",8,10\t,N/A\r\n");
   EXPECT_EQ(load_target("ascend").device->profiler->read(output.path()),
             (Counters{{"aiv_vec_ratio", 0.375}, {"blocks", 5}}));
+}
+
+TEST(ProfilerTable, OfNsightComputeHasMessagesUnitsAndGroupedDigits) {
+  const TempDir output;
+  write_file(output.path() / "counters.csv", R"csv(==PROF== Connected to process 7 (/kernel/runner)
+==PROF== Disconnected from process 7
+"ID","Kernel Name","gpu__time_duration.sum","launch__grid_size","launch__sm_count"
+"","","ns","","SM"
+"0","square(Args)","12,800","16","132"
+)csv");
+  const std::shared_ptr<const Profiler> ncu = load_target("cuda").device->profiler;
+  const Counters counters = ncu->read(output.path());
+  EXPECT_EQ(counters, (Counters{{"blocks", 16}, {"kernel_ns", 12800}, {"multiprocessors", 132}}));
+  EXPECT_THAT(ncu->advise(counters), ::testing::ElementsAre(HasSubstr("fewer blocks than multiprocessors")));
+  EXPECT_THAT(ncu->command(), ::testing::Contains(HasSubstr(",launch__grid_size,")));
 }
 
 /// The reason code of one gate, which is empty for a pass.

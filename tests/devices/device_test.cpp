@@ -42,6 +42,12 @@ CliResult DeviceTest::verify_folder(const fs::path& op, const fs::path& kernel, 
 
 Verification verdict_of(const CliResult& result) { return result.json().get<Verification>(); }
 
+PerformanceCase only_case(const CliResult& result) {
+  if (result.exit > 1 || verdict_of(result).performance.cases.size() != 1)
+    throw std::runtime_error(::testing::PrintToString(result));
+  return verdict_of(result).performance.cases.front();
+}
+
 ::testing::AssertionResult is_refused(const CliResult& result, const std::string& reason, const std::string& words) {
   if (result.exit > 1) return ::testing::AssertionFailure() << result;
   const Verification verification = verdict_of(result);

@@ -27,6 +27,9 @@ class DeviceTest : public FolderTest {
 
 Verification verdict_of(const CliResult& result);
 
+/// Of a kernel that was timed on one listed case. Anything else throws.
+PerformanceCase only_case(const CliResult& result);
+
 /// Whether some gate failed for `reason`, with `words` in its message.
 ::testing::AssertionResult is_refused(const CliResult& result, const std::string& reason,
                                       const std::string& words = "");

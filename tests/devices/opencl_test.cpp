@@ -31,8 +31,23 @@ TEST_F(OpenCl, ThePortOfAnAvx2KernelPassesAgainstItsSource) {
   EXPECT_EQ(verification.performance.baseline, BaselineKind::source);
   EXPECT_TRUE(verification.performance.ratio);
   EXPECT_TRUE(verification.provenance.device);
+  EXPECT_GT(verification.performance.cases.at(0).event_us, 0);
   EXPECT_EQ(verification.mfu_ceiling.per_case.size(), 1);
   EXPECT_EQ(verification.gates.at("sanitizer").reason, "NOT_ON_TARGET");
+}
+
+// Sleeping can only take longer on a busy machine, so the bounds hold there too.
+TEST_F(OpenCl, SlowHostCodeIsChargedByWhicheverClockSeesIt) {
+  amend_operator("allow", "{symbols: [nanosleep]}");
+  amend_operator("dims", "{n: {min: 262144, max: 262144}}");
+  amend_operator("cases", "[{n: 262144}]");
+  const std::string sleep = "{ const timespec pause{0, 20'000'000}; nanosleep(&pause, nullptr); }";
+  const PerformanceCase before = only_case(verify(kernel(sleep + launch_)));
+  EXPECT_GT(before.us, 15000);
+  EXPECT_GE(before.launch_us, 20000);
+  EXPECT_LT(before.event_us, before.us);
+  EXPECT_GT(only_case(verify(kernel(launch_ + "clFinish(cl_command_queue(a.stream));" + sleep + launch_))).event_us,
+            15000);
 }
 
 TEST_F(OpenCl, HalfTypesAreStored) {

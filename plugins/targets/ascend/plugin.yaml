@@ -21,7 +21,7 @@ brief: |
   shows msprof's pipe ratios.
 
 library: plugin.so
-serves: [device.profiler, device.host_files]  # in other targets' manifests too
+serves: [device.host_files]  # in other targets' manifests too
 toolchain: [bisheng, --version]
 flags: [-O2, -fPIC]
 stages:

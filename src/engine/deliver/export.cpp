@@ -43,10 +43,24 @@ std::string speed_row(const std::string& kernel, const Score& score) {
                      score.speedup ? fmt::format("{:.2f}x", *score.speedup) : "-", score.against.value_or("none"));
 }
 
+/// The card that the last delivered kernel was built for, which need not be in this machine.
+std::optional<Card> verified_card(const Workspace& workspace) {
+  std::optional<Card> card;
+  for (const PhaseHistory& phase : workspace.history.phases) {
+    const fs::path file = workspace.phase_folder(phase.number) / stored::verification;
+    if (!phase.delivered || !fs::exists(file)) continue;
+    const Provenance verified = read_verification(file).provenance;
+    if (verified.device_flags) card = Card{verified.device.value_or(""), *verified.device_flags};
+  }
+  return card;
+}
+
 class Exporter {
  public:
   explicit Exporter(const Workspace& workspace)
-      : workspace_(workspace), op_(workspace.op()), target_(load_target_for(workspace.job.target, workspace.job.hw)) {
+      : workspace_(workspace),
+        op_(workspace.op()),
+        target_(load_target_for(workspace.job.target, workspace.job.hw, verified_card(workspace))) {
     made_.name = as_identifier(op_.name);
   }
 

@@ -10,7 +10,7 @@
 namespace opsmith {
 namespace {
 
-/// `blanks` are CMake text already. A manifest's ${NAME} is a variable of the environment.
+/// `blanks` are CMake text already. A manifest's ${NAME} or ${NAME:-} is a variable of the environment.
 std::string cmake_command(const Strings& command, std::map<std::string, std::string> blanks) {
   blanks.insert({{"{flags}", " ${KERNEL_FLAGS}"}, {"{precompiled}", ""}, {host_compiler, " ${CMAKE_CXX_COMPILER}"}});
   std::string text;
@@ -18,7 +18,7 @@ std::string cmake_command(const Strings& command, std::map<std::string, std::str
     if (blanks.contains(word)) {
       text += blanks.at(word);
     } else if (word.find("${") != std::string::npos) {
-      text += " \"" + replace_all(word, "${", "$ENV{") + '"';
+      text += " \"" + replace_all(replace_all(word, "${", "$ENV{"), ":-}", "}") + '"';
     } else {
       text += cmake_words({word});
     }

@@ -17,8 +17,8 @@ struct ClockReading {
 /// Turns the readings of calls into their time.
 ///
 /// The device's events resolve a call of microseconds, but they are read in the kernel's own process, and they miss
-/// whatever is done outside them. The worker's clock sees everything and is out of the kernel's reach, but is too coarse
-/// for a short call. So the events count for as long as the worker's clock agrees with them.
+/// whatever is done outside them. The worker's clock sees everything and is out of the kernel's reach, but is too
+/// coarse for a short call. So the events count for as long as the worker's clock agrees with them.
 class DeviceClock {
  public:
   /// By how much the worker's clock may exceed the events in a call. It covers launching, and the jitter of waking up.

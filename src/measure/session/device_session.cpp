@@ -47,18 +47,12 @@ RunnerLaunch device_launch(const SessionSetup& setup, const Arena& arena) {
     constexpr int64_t copies_of_the_tensors = 4;
     command.limits[RLIMIT_DATA] = driver_memory + copies_of_the_tensors * static_cast<int64_t>(arena.size());
   }
-  const Toolchain& toolchain = setup.builder->toolchain();
   launch.policy.add_system_programs();
-  std::ranges::copy(toolchain.runtime_mounts(), std::back_inserter(launch.policy.mounts));
-  if (!setup.tool.reports.empty())
+  if (!setup.tool.reports.empty()) {
     launch.policy.mounts.push_back({setup.tool.reports, setup.tool.reports, Access::write});
-  toolchain.access().grant(command, launch.policy);
-  // A toolkit outside /usr has its runtime beside its compiler, where the loader would not look.
-  for (const Mount& mount : toolchain.runtime_mounts()) {
-    if (!matches_any({"lib?(64)"}, mount.host.filename())) continue;
-    std::string& folders = command.environment["LD_LIBRARY_PATH"];
-    folders += (folders.empty() ? "" : ":") + mount.host.string();
+    command.environment["HOME"] = "/tmp";  // for a profiler's settings
   }
+  setup.builder->toolchain().grant_runtime(command, launch.policy);
   launch.find_report = [device = setup.builder->target().device](const std::string& printed) {
     return tool_report(*device, printed);
   };
@@ -81,10 +75,11 @@ void require_expected_device(const Device& device, const std::string& name) {
   const Strings& expected = device.models.front().names;
   // A tool may hold back what the runner prints. The kernel has run without one by then.
   if (expected.empty() || name.empty() || matches_any(expected, name)) return;
+  const char* remedy = device.probe_source.empty()
+                           ? "Name its own with --hw; `opsmith mfu calibrate --target TARGET --out FILE` measures one."
+                           : "Leave --hw out, and the device's own is used.";
   throw InputError(
-      fmt::format("the device is '{}', but the hardware profile is for {}. Name its own with --hw; `opsmith mfu "
-                  "calibrate --target TARGET --out FILE` measures one.",
-                  name, join(expected, " or ")));
+      fmt::format("the device is '{}', but the hardware profile is for {}. {}", name, join(expected, " or "), remedy));
 }
 
 class DeviceSession : public Session {

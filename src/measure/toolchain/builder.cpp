@@ -9,6 +9,7 @@
 #include "measure/toolchain/libraries.h"
 #include "measure/toolchain/preamble.h"
 #include "plugin/device.h"
+#include "util/base/log.h"
 #include "util/base/parallel.h"
 #include "util/fs/paths.h"
 
@@ -68,6 +69,7 @@ class Builder::Build {
     }
     if (binary_.stages.empty()) binary_.evidence.outcome = BuildEvidence::Outcome::no_sources;
     if (is_sound()) link();
+    if (is_sound() && order_.lists_instructions) list_instructions();
     return std::move(binary_);
   }
 
@@ -168,6 +170,25 @@ class Builder::Build {
     const DynamicSymbols symbols = dynamic_symbols(binary_.library);
     binary_.evidence.imported_symbols = symbols.imported;
     binary_.evidence.exports_kernel = std::ranges::count(symbols.exported, "kernel") > 0;
+  }
+
+  /// The disassembler is given the library, and what stages have left beside it, as they may embed code in their own
+  /// way.
+  void list_instructions() {
+    const Target& target = builder_.target_;
+    if (!target.device || target.device->matrix_unit.disassemble.empty()) return;
+    FileTree files = binary_.generated;
+    files["kernel.so"] = binary_.library;
+    Strings inputs = keys_of(files);
+    std::ranges::transform(inputs, inputs.begin(), as_argument);
+    const Strings command = builder_.expand(target.device->matrix_unit.disassemble, target.compiler, false, inputs);
+    const StepResult listed = builder_.toolchain_.run({command, files});
+    binary_.stages.push_back({"disassemble", order_.variant, listed.seconds, listed.cached});
+    if (listed.output) {
+      binary_.instructions = split(trim(*listed.output), '\n');
+    } else {
+      log::warn("the kernel's machine code cannot be read, so its source is: {}", head(trim(listed.log), 300));
+    }
   }
 
   const Builder& builder_;

@@ -17,6 +17,8 @@ struct BuildOrder {
   bool sanitized = false;
   /// Worth it only for a kernel that will be edited and built again.
   bool precompiles = false;
+  /// Has its machine code read, if the target can do that.
+  bool lists_instructions = false;
 };
 
 struct Binary {
@@ -27,6 +29,7 @@ struct Binary {
   FileTree generated;
   /// The compiler of each language that was used beside the target's own.
   std::map<std::string, std::string> compilers;
+  std::optional<Strings> instructions;  ///< the names of those in its device code
 
   bool is_loadable() const { return evidence.outcome == BuildEvidence::Outcome::built && evidence.exports_kernel; }
 };

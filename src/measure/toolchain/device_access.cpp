@@ -15,6 +15,14 @@ int chosen_device = 0;
 
 std::string with_variables(std::string word, const Environment& variables) {
   for (const auto& [name, value] : variables) word = replace_all(word, "${" + name + "}", value);
+  // As in a shell, ${NAME:-} is empty where the variable is not set.
+  constexpr std::string_view or_empty = ":-}";
+  for (size_t end = 0; (end = word.find(or_empty)) != std::string::npos;) {
+    const size_t start = word.rfind("${", end);
+    if (start == std::string::npos) break;
+    const auto found = variables.find(word.substr(start + 2, end - start - 2));
+    word.replace(start, end + or_empty.size() - start, found != variables.end() ? found->second : "");
+  }
   return word;
 }
 

@@ -15,7 +15,7 @@ struct DeviceAccess {
   std::string identity;     ///< changes with the variables, and when a mounted part of /etc does
 
   void grant(Command& command, SandboxPolicy& policy) const;
-  /// Replaces each ${NAME}. One that is not among the variables is a SurroundingsError.
+  /// Replaces each ${NAME}. One that is not among the variables is a SurroundingsError, unless it is ${NAME:-}.
   Strings substitute(Strings words) const;
   /// The paths that fit the patterns, in which ${NAME} is replaced. One with an unset name fits nothing.
   Strings find(const Strings& patterns) const;

@@ -128,6 +128,17 @@ Command Toolchain::confined(const Strings& argv, const std::vector<Mount>& mount
   return sandboxed(command, policy, sandbox_);
 }
 
+void Toolchain::grant_runtime(Command& command, SandboxPolicy& policy) const {
+  std::ranges::copy(compiler_.mounts, std::back_inserter(policy.mounts));
+  access_.grant(command, policy);
+  // A toolkit outside /usr has its runtime beside its compiler, where the loader would not look.
+  for (const Mount& mount : compiler_.mounts) {
+    if (!matches_any({"lib?(64)"}, mount.host.filename())) continue;
+    std::string& folders = command.environment["LD_LIBRARY_PATH"];
+    folders += (folders.empty() ? "" : ":") + mount.host.string();
+  }
+}
+
 std::string Toolchain::ask_version(const Strings& version_command) const {
   const TempDir folder(cache_scratch());
   const RunResult result = run_command(confined(version_command, {{folder.path(), "/out", Access::write}}, "/"));

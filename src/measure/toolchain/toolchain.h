@@ -55,6 +55,8 @@ class Toolchain {
   const DeviceAccess& access() const { return access_; }
   /// What a program that it has built may load from outside /usr.
   const std::vector<Mount>& runtime_mounts() const { return compiler_.mounts; }
+  /// Shows a program that it has built those, and the device.
+  void grant_runtime(Command& command, SandboxPolicy& policy) const;
 
   StepResult run(const Step& step) const;
 

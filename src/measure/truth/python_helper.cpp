@@ -99,7 +99,7 @@ FileTree helper_sources() {
 }
 
 Command helper_command(const std::string& module, const Strings& arguments, const fs::path& folder, SandboxKind sandbox,
-                       const fs::path& inductor_cache) {
+                       const HelperRights& rights) {
   const Installation python = find_installation();
   Command command{.argv = {python.executable, "-B", "-m", "opsmith_torch." + module},
                   .directory = sandbox == SandboxKind::none ? resource_dir() : "/helper",
@@ -116,11 +116,15 @@ Command helper_command(const std::string& module, const Strings& arguments, cons
                          {"HOME", "/tmp"},
                          {"USER", "opsmith"}};
   SandboxPolicy policy = helper_policy(python, folder);
-  if (!inductor_cache.empty()) {
-    policy.mounts.push_back({inductor_cache, "/inductor", Access::write});
+  if (!rights.inductor_cache.empty()) {
+    policy.mounts.push_back({rights.inductor_cache, "/inductor", Access::write});
     command.environment["TORCHINDUCTOR_CACHE_DIR"] = "/inductor";
     command.environment["TORCHINDUCTOR_COMPILE_THREADS"] = "1";  // more would be a pool that outlives the compiling
     command.environment["PATH"] = "/usr/local/bin:/usr/bin:/bin";
+  }
+  if (!rights.device.empty()) {
+    policy.mounts.push_back({"/sbin", "/sbin", Access::read, true});  // Triton asks ldconfig for the driver
+    rights.access.grant(command, policy);
   }
   return sandboxed(command, policy, sandbox);
 }

@@ -16,12 +16,12 @@ namespace {
 
 class PytorchOracle : public OraclePrograms {
  public:
-  /// With `inductor_cache`, it times the module under torch.compile.
-  PytorchOracle(const Operator& op, SandboxKind sandbox, int threads, const fs::path& inductor_cache = {}) {
+  PytorchOracle(const Operator& op, SandboxKind sandbox, int threads, const HelperRights& rights = {}) {
     write_file(folder_.path() / "model.py", op.files.at(op.reference));
     write_json(folder_.path() / "operator.json", python_description(op, Direction::forward));
-    const Strings arguments{"/model/model.py", "/model/operator.json", inductor_cache.empty() ? "eager" : "compiled"};
-    command_ = helper_command("oracle", arguments, folder_.path(), sandbox, inductor_cache);
+    const Strings arguments{"/model/model.py", "/model/operator.json",
+                            rights.inductor_cache.empty() ? "eager" : "compiled", rights.device};
+    command_ = helper_command("oracle", arguments, folder_.path(), sandbox, rights);
     command_.environment["OMP_NUM_THREADS"] = std::to_string(threads);
   }
 
@@ -80,9 +80,9 @@ class PytorchReference : public Reference {
 
 }  // namespace
 
-std::unique_ptr<OraclePrograms> make_compiling_oracle(const Operator& op, SandboxKind sandbox, int threads,
-                                                      const fs::path& inductor_cache) {
-  return std::make_unique<PytorchOracle>(op, sandbox, threads, inductor_cache);
+std::unique_ptr<OraclePrograms> make_timing_oracle(const Operator& op, SandboxKind sandbox, int threads,
+                                                   const HelperRights& rights) {
+  return std::make_unique<PytorchOracle>(op, sandbox, threads, rights);
 }
 
 std::unique_ptr<Reference> make_pytorch_reference(const Operator& op) { return std::make_unique<PytorchReference>(op); }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "measure/toolchain/card.h"
 #include "measure/truth/python_helper.h"
 #include "plugin/device.h"
 #include "util/data/json.h"
@@ -58,7 +59,8 @@ Baseline::Baseline(const Request& request, const Reference& reference, const Bui
     own_target = target.device->host;
   }
   if (!own_target.empty() && own_target != target.name)
-    other_builder_.emplace(load_target_for(own_target, op.source ? op.source->hw : ""), op, request.sandbox);
+    other_builder_.emplace(load_target_here(own_target, op.source ? op.source->hw : "", request.sandbox), op,
+                           request.sandbox);
 }
 
 std::optional<FileTree> Baseline::files(Dtype dtype) const {

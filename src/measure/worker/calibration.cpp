@@ -6,8 +6,9 @@
 #include <chrono>
 
 #include "measure/cache/lease.h"
-#include "measure/toolchain/toolchain.h"
+#include "measure/toolchain/own_program.h"
 #include "mfu/profile_file.h"
+#include "plugin/device.h"
 #include "util/base/hash.h"
 #include "util/base/log.h"
 #include "util/base/parallel.h"
@@ -18,23 +19,13 @@
 namespace opsmith {
 namespace {
 
-/// calibrate.cpp, and the headers beside it.
-Step calibration_build(const Target& target, const DeviceAccess& access) {
-  const fs::path source = target.folder / target.calibration_source;
-  const Strings command = expand_command(
-      target.calibration_build,
-      {{"{flags}", target.compiler.flags}, {"{input}", {source.filename()}}, {"{output}", {step_output}}});
-  Step step{access.substitute(command), {{source.filename(), read_file(source)}}};
-  step.files.merge(headers_beside(source));
-  return step;
-}
-
 fs::path calibration_file(const Target& target, const Toolchain& toolchain, const Step& build, const Strings& cores) {
   constexpr long pages_in_a_gibibyte = 1L << 18U;  // a virtual machine's memory varies a little from boot to boot
   const std::string size =
       fmt::format("{} {}", sysconf(_SC_NPROCESSORS_CONF), sysconf(_SC_PHYS_PAGES) / pages_in_a_gibibyte);
+  const std::string card = target.device && target.device->card ? target.device->card->name : "";
   const std::string key = sha256_of_parts(
-      {size, toolchain.identity(), join(build.command, " "), tree_sha256(build.files), join(cores, ",")});
+      {size + card, toolchain.identity(), join(build.command, " "), tree_sha256(build.files), join(cores, ",")});
   return cache_dir() / "calibration" / fmt::format("{}-{}-{}.json", target.name, cores.size(), key.substr(0, 16));
 }
 
@@ -63,21 +54,11 @@ bool is_worth_retaking(const mfu::Profile& hardware, const fs::path& file) {
   return hardware.disturbed && fs::file_time_type::clock::now() - fs::last_write_time(file) > pause;
 }
 
-mfu::Profile run_calibration(const Toolchain& toolchain, const Step& build, Strings cores, SandboxKind sandbox,
+mfu::Profile run_calibration(const Toolchain& toolchain, const Step& build, const Strings& cores, SandboxKind sandbox,
                              const LeasedDevice& device) {
-  const StepResult built = toolchain.run(build);
-  if (!built.output) throw SurroundingsError("cannot build the calibration program:\n" + tail(built.log, 2000));
-  const TempDir folder(cache_scratch());
-  write_executable(folder.path() / "calibrate", *built.output);
-  SandboxPolicy policy{.mounts = toolchain.runtime_mounts()};
-  policy.add_system_programs();
-  policy.mounts.push_back({folder.path(), "/calibration"});
-  policy.mounts.push_back({"/sys/devices/system/cpu", "/sys/devices/system/cpu", Access::read, true});
-  cores.insert(cores.begin(), "/calibration/calibrate");
-  Command command{cores};
-  toolchain.access().grant(command, policy);
+  const OwnProgram program(toolchain, build, "calibration");
   const Lease alone(Lease::Use::timing, device, "calibrating");
-  const RunResult run = run_command(sandboxed(command, policy, sandbox), {.timeout_seconds = 300});
+  const RunResult run = program.run(cores, sandbox);
   if (!run.ok()) {
     const std::string cause = run.timed_out ? "it timed out" : run.status.describe();
     throw SurroundingsError("cannot calibrate: " + cause + "\n" + tail(run.err, 2000));
@@ -124,7 +105,7 @@ mfu::Profile calibrated_profile(const Target& target, int threads, SandboxKind s
     throw InputError("the target " + target.name + " has no calibration; name a hardware profile with --hw");
   const Strings cores = cores_to_calibrate(threads);
   const Toolchain toolchain(target.compiler.version, sandbox, device_access(target));
-  const Step build = calibration_build(target, toolchain.access());
+  const Step build = own_program_build(target, target.calibration_source, target.calibration_build, toolchain);
   const fs::path file = calibration_file(target, toolchain, build, cores);
   auto known = cached_calibration(file);
   const auto will_do = [&] { return known && !afresh && !is_worth_retaking(*known, file); };

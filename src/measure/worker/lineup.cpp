@@ -6,6 +6,7 @@
 #include <future>
 
 #include "measure/worker/reference_side.h"
+#include "mfu/work.h"
 #include "plugin/device.h"
 #include "util/base/clock.h"
 #include "util/base/interrupt.h"
@@ -41,7 +42,9 @@ Lineup::Lineup(const Request& request, const Builder& builder, const Baseline* b
   if (const auto files = baseline != nullptr ? baseline->files(dtype) : std::nullopt)
     baseline_program_ = program(baseline->builder(), *files, {.variant = "baseline"});
   if (request.task != Task::measure) return;
-  kernel_program_ = program(builder, request.kernel, {.variant = "kernel", .precompiles = true});
+  const bool is_matrix_work = mfu::engine_of(request.op.op_class) == mfu::Engine::matrix;
+  kernel_program_ = program(builder, request.kernel,
+                            {.variant = "kernel", .precompiles = true, .lists_instructions = is_matrix_work});
   if (request.depth == Depth::full && !target_.compiler.sanitizer_flags.empty())
     sanitized_program_ =
         program(builder, request.kernel, {.variant = "sanitizer", .sanitized = true, .precompiles = true});
@@ -79,8 +82,8 @@ void Lineup::start(const Reference& reference, const Venue& venue) {
   if (baseline_program_) {
     baseline_ = std::make_unique<Contestant>(*baseline_program_, venue);
   } else if (is_baseline_pytorch()) {
-    baseline_ = make_reference_side(request_.op, reference, request_.direction, venue);
-    compiled_ = make_compiled_side(request_.op, reference, request_.direction, venue);
+    baseline_ = make_reference_side(request_, target_, reference, venue);
+    compiled_ = make_compiled_side(request_, target_, reference, venue);
   }
   for (const Tool& tool : sanitized_program_ ? sanitizer_tools(target_) : std::vector<Tool>{})
     sanitized_.push_back(std::make_unique<Contestant>(*sanitized_program_, venue, tool));
@@ -198,6 +201,10 @@ void Lineup::record_kernel(Evidence& evidence) const {
   Strings symbols;
   std::ranges::set_union(all.imported_symbols, built.imported_symbols, std::back_inserter(symbols));
   all.imported_symbols = symbols;
+  if (binary.instructions) {
+    if (!all.instructions) all.instructions.emplace();
+    all.instructions->emplace(traits(dtype_).name, *binary.instructions);
+  }
 
   if (!binary.compilers.empty()) evidence.provenance.languages = binary.compilers;
   if (kernel_->device_name()) evidence.provenance.device = kernel_->device_name();

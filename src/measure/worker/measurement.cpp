@@ -5,6 +5,7 @@
 #include <future>
 
 #include "measure/session/freezer.h"
+#include "measure/toolchain/card.h"
 #include "measure/truth/fitness.h"
 #include "measure/truth/truth_store.h"
 #include "measure/worker/calibration.h"
@@ -17,6 +18,7 @@
 #include "util/base/log.h"
 #include "util/base/parallel.h"
 #include "util/data/json.h"
+#include "util/fs/paths.h"
 
 namespace opsmith {
 namespace {
@@ -31,7 +33,7 @@ class Measurement {
         op_(request.op),
         cores_(first_cores(request.threads > 0 ? request.threads : op_.threads)),
         reference_(make_reference(op_)),
-        builder_(load_target_for(request.target, request.hw), op_, request.sandbox),
+        builder_(load_target_here(request.target, request.hw, request.sandbox), op_, request.sandbox),
         target_(builder_.target()),
         baseline_(request, *reference_, builder_),
         device_{target_.device || baseline_.builder().target().device, request.device} {
@@ -45,6 +47,7 @@ class Measurement {
                                           .toolchain = builder_.toolchain().description(),
                                           .sandbox = Json(request.sandbox)},
                  .baseline_kind = baseline_.kind()};
+    if (target_.device && target_.device->card) evidence_.provenance.device_flags = target_.device->card->flags;
     if (!named_profile().empty())
       evidence_.hardware = request.profile ? *request.profile : mfu::load_profile(named_profile());
   }
@@ -172,7 +175,8 @@ class Measurement {
     }
     if (!is_running() || target_.emulated) evidence_.timings.clear();
     const bool is_final = request_.task == Task::measure && request_.depth == Depth::full;
-    const bool has_profiler = target_.device && target_.device->profiler;
+    const bool has_profiler =
+        target_.device && target_.device->profiler && find_program(target_.device->profiler->command().front());
     if (is_final && has_profiler && !evidence_.timings.empty() && !is_far_off()) profile();
   }
 

@@ -6,6 +6,7 @@
 #include "measure/truth/inductor_cache.h"
 #include "measure/truth/oracle.h"
 #include "measure/truth/python_helper.h"
+#include "plugin/device.h"
 #include "util/base/clock.h"
 #include "util/base/interrupt.h"
 #include "util/data/enum_name.h"
@@ -16,8 +17,12 @@ namespace {
 /// What the two ways to run a reference share: a program that times itself on the trials that it is given.
 class SelfTimedSide : public Side {
  public:
-  SelfTimedSide(const Operator& op, const Reference& reference, Direction direction, const Venue& venue)
-      : op_(op), reference_(reference), direction_(direction), venue_(venue) {}
+  SelfTimedSide(const Request& request, const Target& target, const Reference& reference, const Venue& venue)
+      : op_(request.op), reference_(reference), direction_(request.direction), venue_(venue) {
+    if (!target.device || target.device->torch.empty()) return;
+    rights_ = {.device = target.device->torch, .access = device_access(target)};
+    leased_ = {true, request.device};
+  }
 
   bool is_far_off() const override { return false; }
   void start_spare(size_t /*arena*/) override {}
@@ -32,12 +37,13 @@ class SelfTimedSide : public Side {
   }
 
  protected:
-  /// Starts the program, and has it take each case once.
-  void start(std::unique_ptr<OraclePrograms> programs) {
-    programs_ = std::move(programs);
+  /// Starts the program, and has it take each case once. With `inductor_cache`, that is under torch.compile.
+  void start(const fs::path& inductor_cache = {}) {
+    rights_.inductor_cache = inductor_cache;
+    programs_ = make_timing_oracle(op_, venue_.sandbox, threads(), rights_);
     oracle_.emplace(op_, *programs_);
     const PinnedScope pinned(venue_.cores);  // the program inherits them
-    Lease lease(Lease::Use::work);
+    Lease lease(Lease::Use::work, leased_);
     for (const std::vector<size_t>& pool : venue_.plan.pools) time(pool.front(), &lease);
   }
 
@@ -66,6 +72,7 @@ class SelfTimedSide : public Side {
   const Reference& reference() const { return reference_; }
   Direction direction() const { return direction_; }
   const Venue& venue() const { return venue_; }
+  const std::string& device() const { return rights_.device; }
   int threads() const { return static_cast<int>(venue_.cores.size()); }
 
  private:
@@ -73,6 +80,8 @@ class SelfTimedSide : public Side {
   const Reference& reference_;
   Direction direction_;
   Venue venue_;
+  HelperRights rights_;
+  LeasedDevice leased_;
   std::unique_ptr<OraclePrograms> programs_;
   std::optional<Oracle> oracle_;
   std::string problem_;
@@ -84,7 +93,7 @@ class ReferenceSide : public SelfTimedSide {
   using SelfTimedSide::SelfTimedSide;
 
   bool is_running() const override { return witness().problem.empty(); }
-  void get_ready_for_timing() override { start(reference().build(direction(), venue().sandbox, threads())); }
+  void get_ready_for_timing() override { start(); }
 
  private:
   std::optional<double> time(size_t index, Lease* lease) override {
@@ -109,8 +118,8 @@ class CompiledSide : public SelfTimedSide {
     if (!is_torch_compile_wanted()) return note_problem("OPSMITH_TORCH_COMPILE is 0");
     const Dtype dtype = venue().plan.trials.front().id.dtype;
     cache_.emplace(reference(), Strings{op().meaning, Json(op().cases).dump(), enum_name(direction()),
-                                        traits(dtype).name, std::to_string(threads())});
-    start(make_compiling_oracle(op(), venue().sandbox, threads(), cache_->folder()));
+                                        traits(dtype).name, std::to_string(threads()), device()});
+    start(cache_->folder());
     cache_->keep();
   }
 
@@ -137,14 +146,14 @@ class CompiledSide : public SelfTimedSide {
 
 }  // namespace
 
-std::unique_ptr<Side> make_reference_side(const Operator& op, const Reference& reference, Direction direction,
+std::unique_ptr<Side> make_reference_side(const Request& request, const Target& target, const Reference& reference,
                                           const Venue& venue) {
-  return std::make_unique<ReferenceSide>(op, reference, direction, venue);
+  return std::make_unique<ReferenceSide>(request, target, reference, venue);
 }
 
-std::unique_ptr<Side> make_compiled_side(const Operator& op, const Reference& reference, Direction direction,
+std::unique_ptr<Side> make_compiled_side(const Request& request, const Target& target, const Reference& reference,
                                          const Venue& venue) {
-  return std::make_unique<CompiledSide>(op, reference, direction, venue);
+  return std::make_unique<CompiledSide>(request, target, reference, venue);
 }
 
 }  // namespace opsmith

@@ -41,7 +41,9 @@ int aclInit(const char* /*config*/) { return 0; }
 int aclrtSetDevice(int32_t /*device*/) { return 0; }
 int aclrtResetDevice(int32_t /*device*/) { return 0; }
 int aclrtDestroyStream(void* /*stream*/) { return 0; }
-int aclrtMemsetAsync(void* /*memory*/, size_t /*room*/, int32_t /*value*/, size_t /*bytes*/, void* /*stream*/) { return 0; }
+int aclrtMemsetAsync(void* /*memory*/, size_t /*room*/, int32_t /*value*/, size_t /*bytes*/, void* /*stream*/) {
+  return 0;
+}
 const char* aclGetRecentErrMsg() { return "a launch needs at least one block"; }
 
 /// The first visible device is a 950, and the second a 910B.
@@ -64,9 +66,8 @@ int aclrtCreateStream(void** stream) {
 }
 
 int aclrtCreateEventExWithFlag(void** event, uint32_t flag) {
-  constexpr uint32_t time_line = 0x8;
   *event = &events.emplace_back();
-  return flag == time_line ? 0 : 1;
+  return flag == ACL_EVENT_TIME_LINE ? 0 : 1;
 }
 
 int aclrtRecordEvent(void* event, void* stream) {

@@ -14,7 +14,7 @@ namespace {
 
 constexpr int host_to_device = 1;  // aclrtMemcpyKind
 constexpr int device_to_host = 2;
-constexpr int huge_pages_first = 0;  // aclrtMemMallocPolicy
+constexpr int huge_pages_first = 0;        // aclrtMemMallocPolicy
 constexpr uint32_t event_with_time = 0x8;  // ACL_EVENT_TIME_LINE
 /// Twice the largest L2 of these chips.
 constexpr size_t filler_bytes = size_t{384} << 20U;

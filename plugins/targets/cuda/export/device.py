@@ -1,10 +1,14 @@
 """Hands PyTorch's CUDA tensors to a kernel. Written by opsmith export."""
 
+import ctypes
 from typing import Any, Callable, List
 
 import torch
 
 KIND = "cuda"
+
+# A kernel that makes tensor maps calls the driver, and is not linked with it.
+ctypes.CDLL("libcuda.so.1", ctypes.RTLD_GLOBAL)
 
 
 def call(launch: Callable[[List[int], int, int], None], tensors: List[Any], written: List[bool], scratch: int) -> None:

@@ -23,9 +23,10 @@ static __global__ void opsmith_hold(uint64_t nanoseconds) {
   }
 }
 
-/// An idle card would pass the first event at once, and then wait for the host to launch. So a spinning kernel holds the
-/// stream while the host queues the launches and the second event. It lets go after a fixed time, and not on a signal:
-/// host code that waits for the card then cannot hang, and slow host code shows as the idle time that it causes.
+/// An idle card would pass the first event at once, and then wait for the host to launch. So a spinning kernel holds
+/// the stream while the host queues the launches and the second event. It lets go after a fixed time, and not on a
+/// signal: host code that waits for the card then cannot hang, and slow host code shows as the idle time that it
+/// causes.
 class EventClock {
  public:
   explicit EventClock(cudaStream_t stream) : stream_(stream) {

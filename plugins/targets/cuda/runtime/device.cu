@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "clock.h"
@@ -49,8 +50,8 @@ void note_end_of_side_launch(cudaStream_t stream) {
   require(cudaEventRecord(side_ends[side_launches++], stream), "record an event");
 }
 
-/// Passes a launch on to the CUDA runtime, and keeps it between the clock's events whatever its stream. A refused launch
-/// would otherwise show only as unwritten outputs. `line` gives each caller its own `theirs`.
+/// Passes a launch on to the CUDA runtime, and keeps it between the clock's events whatever its stream. A refused
+/// launch would otherwise show only as unwritten outputs. `line` gives each caller its own `theirs`.
 template <int line, class... Arguments>
 cudaError_t launch(const char* name, cudaStream_t stream, Arguments... arguments) {
   static const auto theirs = reinterpret_cast<cudaError_t (*)(Arguments...)>(dlsym(RTLD_NEXT, name));
@@ -62,12 +63,24 @@ cudaError_t launch(const char* name, cudaStream_t stream, Arguments... arguments
   return cudaSuccess;
 }
 
+/// A kernel may ask for the driver's functions that describe a tensor to the copy engine. Any other would hand it what
+/// its list of symbols keeps from it.
+template <int line, class... Arguments>
+cudaError_t find_in_driver(const char* name, const char* wanted, Arguments... arguments) {
+  static const auto theirs = reinterpret_cast<cudaError_t (*)(const char*, Arguments...)>(dlsym(RTLD_NEXT, name));
+  if (!std::string_view(wanted).starts_with("cuTensorMap"))
+    fail("give a kernel a function of the driver other than cuTensorMap*", wanted);
+  return theirs(wanted, arguments...);
+}
+
 }  // namespace
 
 const char* open() {
   require(cudaGetDeviceProperties(&properties, number()), "find a CUDA device");
   require(cudaSetDevice(number()), "take the device");
   require(cudaStreamCreate(&main_stream), "create a stream");
+  // So that a kernel can call cuTensorMapEncodeTiled, though not every toolkit has a libcuda to link it with.
+  if (dlopen("libcuda.so.1", RTLD_NOW | RTLD_GLOBAL) == nullptr) fail("load the driver", dlerror());
   event_clock.emplace(main_stream);
   filler_bytes = size_t{4} * properties.l2CacheSize;
   require(cudaMalloc(&filler, filler_bytes), "allocate");
@@ -98,7 +111,7 @@ void synchronize() { require(cudaDeviceSynchronize(), "finish the device's work"
 
 void flush_caches() {
   opsmith_read_all<<<8 * properties.multiProcessorCount, 256, 0, main_stream>>>(reinterpret_cast<int4*>(filler),
-                                                                        filler_bytes / sizeof(int4));
+                                                                                filler_bytes / sizeof(int4));
 }
 
 void start_clock() {
@@ -129,5 +142,17 @@ double clocked_seconds() { return event_clock->seconds(); }
 OPSMITH_COUNTED_LAUNCH(__cudaLaunchKernel)
 OPSMITH_COUNTED_LAUNCH(cudaLaunchKernel)
 OPSMITH_COUNTED_LAUNCH(cudaLaunchCooperativeKernel)
-OPSMITH_COUNTED(cudaLaunchKernelExC, (const cudaLaunchConfig_t* config, const void* kernel, void** args), config->stream, config, kernel, args)
-OPSMITH_COUNTED(cudaMemsetAsync, (void* to, int value, size_t bytes, cudaStream_t stream), stream, to, value, bytes, stream)
+OPSMITH_COUNTED(cudaLaunchKernelExC, (const cudaLaunchConfig_t* config, const void* kernel, void** args),
+                config->stream, config, kernel, args)
+OPSMITH_COUNTED(cudaMemsetAsync, (void* to, int value, size_t bytes, cudaStream_t stream), stream, to, value, bytes,
+                stream)
+
+#define OPSMITH_NARROWED(name, parameters, ...)      \
+  cudaError_t narrowed_##name parameters asm(#name); \
+  cudaError_t narrowed_##name parameters { return opsmith::device::find_in_driver<__LINE__>(#name, __VA_ARGS__); }
+
+OPSMITH_NARROWED(cudaGetDriverEntryPoint, (const char* wanted, void** function, uint64_t flags, void* status), wanted,
+                 function, flags, status)
+OPSMITH_NARROWED(cudaGetDriverEntryPointByVersion,
+                 (const char* wanted, void** function, unsigned version, uint64_t flags, void* status), wanted,
+                 function, version, flags, status)

@@ -1,9 +1,11 @@
-#include "profiler.h"
+#include "plugin/table_profiler.h"
 
 #include <algorithm>
 #include <cmath>
 
-namespace opsmith::ascend {
+#include "util/base/error.h"
+
+namespace opsmith {
 namespace {
 
 /// A quoted cell may hold commas and line ends.
@@ -26,7 +28,9 @@ std::vector<Strings> csv_rows(std::string_view csv) {
 
 std::optional<double> number_under(const Strings& titles, const Strings& header, const Strings& row) {
   for (size_t column = 0; column < std::min(header.size(), row.size()); ++column) {
-    if (std::ranges::count(titles, trim(header[column])) > 0) return parse_number(trim(row[column]));
+    // Commas only group the digits.
+    if (std::ranges::count(titles, trim(header[column])) > 0)
+      return parse_number(trim(replace_all(row[column], ",", "")));
   }
   return std::nullopt;
 }
@@ -35,7 +39,12 @@ class TableProfiler : public Profiler {
  public:
   explicit TableProfiler(const Document& section)
       : command_(section["command"].texts()), table_(section["table"].text()), duration_(section["duration"].text()) {
-    for (const auto& [name, titles] : section["counters"].entries()) columns_[name] = titles.texts();
+    Strings first_titles;
+    for (const auto& [name, titles] : section["counters"].entries()) {
+      columns_[name] = titles.texts();
+      if (!columns_[name].empty()) first_titles.push_back(columns_[name].front());
+    }
+    for (std::string& word : command_) word = replace_all(word, "{columns}", join(first_titles, ","));
     for (const Document& entry : section["advice"].items()) {
       advice_.push_back({entry["when"].expression(), entry["say"].text()});
       for (const std::string& name : advice_.back().when.names()) {
@@ -73,7 +82,12 @@ class TableProfiler : public Profiler {
     std::string say;
   };
 
-  Counters counters_in(const std::vector<Strings>& rows) const {
+  Counters counters_in(std::vector<Strings> rows) const {
+    // The profiler's own messages may come before the header.
+    const auto is_header = [&](const Strings& row) {
+      return std::ranges::any_of(row, [&](const std::string& title) { return trim(title) == duration_; });
+    };
+    rows.erase(rows.begin(), std::ranges::find_if(rows, is_header));
     Counters counters;
     for (const auto& [name, titles] : columns_) {
       double sum = 0;
@@ -103,4 +117,4 @@ std::shared_ptr<const Profiler> table_profiler(const Document& section) {
   return std::make_shared<TableProfiler>(section);
 }
 
-}  // namespace opsmith::ascend
+}  // namespace opsmith
