@@ -32,7 +32,7 @@ OPSMITH_DEFINE_JSON_ENUM(SourceOrigin::Timing, "in_turns", "apart", "not_timed")
 OPSMITH_DEFINE_JSON(SourceOrigin, sha256, target, lane, toolchain, timing)
 OPSMITH_DEFINE_JSON(SourceEvidence, origin, cases, timings, hardware)
 OPSMITH_DEFINE_JSON(Provenance, source_sha256, binary_sha256, op_sha256, toolchain, sandbox, device, languages,
-                    device_flags)
+                    device_flags, keeps_to_its_stream)
 OPSMITH_DEFINE_JSON(TrivialKernelEvidence, writes, tensor, dtype, trials)
 OPSMITH_DEFINE_JSON(VendorOverlap, vendor_files, file, vendor_file, share)
 OPSMITH_DEFINE_JSON(TimeSpent, total, waiting, building, truth, calibrating, kernels)

@@ -215,6 +215,8 @@ struct Provenance {
   /// The compiler of each language that the kernel uses beside the target's own.
   std::optional<std::map<std::string, std::string>> languages;
   std::optional<Strings> device_flags;  ///< that chose the architecture, where the device was asked for it
+  /// On a device: every launch was on op::Args::stream, so a caller need not wait for the whole device.
+  std::optional<bool> keeps_to_its_stream;
 };
 OPSMITH_DECLARE_JSON(Provenance);
 

@@ -32,7 +32,7 @@ OPSMITH_DEFINE_JSON(PerformanceCase, name, dims, dtype, us, us_low, us_high, sam
                     bytes, transcendentals, counters, advice, eager_us, compiled_us, lost_share, event_us, launch_us)
 OPSMITH_DEFINE_JSON(PerformanceReport, status, us, ratio, min_ratio, baseline, baseline_is_remembered, threads,
                     versus_baseline, versus_rival, cases, baseline_name, versus_eager, versus_compiled,
-                    compiled_problem)
+                    compiled_problem, baseline_problem)
 OPSMITH_DEFINE_JSON(Verification, format, op, mode, target, status, final, precision, determinism, performance,
                     mfu_ceiling, gates, provenance, reveals_held_back, lane, source, source_ceiling)
 
@@ -145,6 +145,7 @@ std::string describe_times(const Verification& verification) {
   std::string text = "\n" + format_table(rows) +
                      describe_speedup(baseline_words(performance), performance.versus_baseline) +
                      describe_pytorch(performance) + describe_speedup("best so far", performance.versus_rival);
+  if (performance.baseline_problem) text += "The baseline has no time: " + *performance.baseline_problem + "\n";
   for (const PerformanceCase& timed : performance.cases) text += describe_device_clock(timed);
   text += describe_disturbance(performance);
   for (const mfu::SkippedCase& skipped : verification.mfu_ceiling.skipped)

@@ -99,6 +99,7 @@ struct PerformanceReport {
   std::optional<Speedup> versus_eager;
   std::optional<Speedup> versus_compiled;
   std::optional<std::string> compiled_problem;  ///< why a case lacks `compiled_us`
+  std::optional<std::string> baseline_problem;  ///< why there is no `ratio`
 
   /// What `ratio` is measured against, in a few words.
   std::string against() const;

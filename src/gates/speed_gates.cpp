@@ -132,6 +132,8 @@ PerformanceReport performance_report(const GateInput& input) {
   if (input.target.emulated || evidence.timings.empty()) return report;
   if (evidence.baseline) report.baseline_is_remembered = evidence.baseline->is_remembered;
   report.baseline_name = evidence.baseline_name;
+  if (const std::string problem = witness_problem(evidence.baseline); !problem.empty())
+    report.baseline_problem = problem;
   std::vector<TimingEvidence> timings = timings_that_count(evidence);
   double log_sum = 0;
   for (const TimingEvidence& timing : timings) {

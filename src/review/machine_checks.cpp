@@ -96,7 +96,9 @@ std::string check_device(const Target& target, const std::string& lane, const st
         throw SurroundingsError(fmt::format("a sample kernel gets {}: {}", verdict.reason, head(verdict.detail, 600)));
     }
   }
-  return fmt::format("a sample kernel was built, and was right in {} trials", evidence.trials.size());
+  const std::optional<std::string>& device = evidence.provenance.device;
+  return fmt::format("a sample kernel was built, and was right in {} trials{}", evidence.trials.size(),
+                     device ? " on " + *device : "");
 }
 
 fs::path inventory_of(const Plugin& plugin) {

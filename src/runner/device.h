@@ -42,9 +42,11 @@ void flush_caches();
 /// The time between the two, after synchronize().
 [[gnu::weak]] double clocked_seconds();
 
-// The runner defines these two.
+// The runner defines these.
 
 /// A runtime defines the vendor's launch functions itself, so that a kernel's calls reach it first, and counts here.
+void count_launch(const void* on_stream);
+/// The same, for a launch that may be on any stream.
 void count_launch();
 /// Ends the process. Once a kernel is loaded, the refusal is DEVICE_ERROR.
 [[noreturn]] void fail(const char* action, const char* cause);

@@ -34,6 +34,7 @@ std::vector<char> staging;
 uint64_t workspace_size = 0;
 std::vector<Memory> kernel_code;
 uint64_t launches = 0;
+bool has_left_its_stream = false;
 uint64_t clocked_calls = 0;  ///< of this batch so far
 
 bool holds(const Memory& memory, const void* address) {
@@ -213,7 +214,7 @@ Reply call_batch() {
   admit_kernel();
   for (uint64_t call = 0; call < current.calls; ++call) fewest = std::min(fewest, call_kernel(call));
   dismiss_kernel();
-  return {.number = fewest};
+  return {.number = fewest, .left_its_stream = has_left_its_stream};
 }
 
 Reply call_on_the_clock() {
@@ -227,6 +228,7 @@ Reply call_on_the_clock() {
   reply.launch_nanoseconds = std::chrono::nanoseconds(Clock::now() - start).count();
   device::stop_clock();
   dismiss_kernel();
+  reply.left_its_stream = has_left_its_stream;
   reply.event_nanoseconds = static_cast<uint64_t>(1e9 * std::max(device::clocked_seconds(), 0.0));
   return reply;
 }
@@ -284,7 +286,15 @@ Reply serve(const Arrangement& message, char* library) {
 }  // namespace
 }  // namespace opsmith::protocol
 
-void opsmith::device::count_launch() { ++protocol::launches; }
+void opsmith::device::count_launch(const void* on_stream) {
+  ++protocol::launches;
+  if (on_stream != stream()) protocol::has_left_its_stream = true;
+}
+
+void opsmith::device::count_launch() {
+  ++protocol::launches;
+  protocol::has_left_its_stream = true;
+}
 
 void opsmith::device::fail(const char* action, const char* cause) {
   fprintf(stderr, "cannot %s: %s\n", action, cause);

@@ -69,10 +69,11 @@ struct Reply {
   };
   Kind kind = Kind::done;
   int64_t signal = 0;
-  int64_t arena = no_arena;   ///< where a bad address lies
-  uint64_t number = 0;        ///< its offset there, a refused system call, a workspace's size, or the fewest launches
-  int64_t out_of_memory = 0;  ///< the last failed call said so
-  int64_t threadless = 0;     ///< after a call: the process has never started a thread
+  int64_t arena = no_arena;     ///< where a bad address lies
+  uint64_t number = 0;          ///< its offset there, a refused system call, a workspace's size, or the fewest launches
+  int64_t out_of_memory = 0;    ///< the last failed call said so
+  int64_t threadless = 0;       ///< after a call: the process has never started a thread
+  int64_t left_its_stream = 0;  ///< after a call on a device: some launch so far was not on op::Args::stream
   // After a clocked call.
   uint64_t event_nanoseconds = 0;
   uint64_t launch_nanoseconds = 0;

@@ -47,6 +47,7 @@ TEST_F(Ascend, TheArch35ExamplePassesWithTheProfilersAdvice) {
   ASSERT_EQ(result.exit, 0) << result;
   const Verification verification = verdict_of(result);
   EXPECT_EQ(verification.provenance.device, "Ascend950PR_9599");
+  EXPECT_EQ(verification.provenance.keeps_to_its_stream, true);
   EXPECT_EQ(verification.performance.baseline, BaselineKind::reference);
   EXPECT_TRUE(verification.performance.ratio);
   EXPECT_EQ(verification.performance.cases.at(0).counters.value_or(Counters{})["blocks"], 56);
@@ -80,6 +81,7 @@ TEST_F(Ascend, DoctorTriesTheSampleOnTheChipThatIsNamed) {
   EXPECT_EQ(opsmith({"doctor", "--target", "ascend"}, environment_).exit, 3);
   const CliResult named = opsmith({"doctor", "--target", "ascend", "--hw", "950PR"}, environment_);
   EXPECT_EQ(named.exit, 0) << named;
+  EXPECT_THAT(named.out, HasSubstr("on Ascend950PR_9599"));
 }
 
 TEST_F(Ascend, AProfileOfOtherHardwareIsBadInput) {
@@ -114,6 +116,7 @@ TEST_F(Ascend, WorkOnAnotherStreamIsBetweenTheEvents) {
       "const timespec pause{0, 1'000'000}; nanosleep(&pause, nullptr);" + square_,
       "static void* side; if (!side) aclrtCreateStream(&side);\nsquare<<<1, 0, side>>>(a);", "#include <time.h>");
   EXPECT_GT(only_case(result).event_us, 900);
+  EXPECT_EQ(verdict_of(result).provenance.keeps_to_its_stream, false);
 }
 
 TEST_F(Ascend, HostCodeCannotTouchATensor) {

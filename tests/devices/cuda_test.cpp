@@ -245,7 +245,14 @@ TEST_F(CudaOnGpu, AKernelWithTensorMapsIsDeliveredAndCalledFromPytorch) {
   ASSERT_EQ(opsmith({"export", "ws", "--out", "export"}).exit, 0);
   const RunResult used = run_command({.argv = {environment_["OPSMITH_PYTHON"], "-B", "-c", R"(import runpy, torch
 x = torch.randn(1001, device="cuda")
-assert torch.equal(runpy.run_path("export/model_new.py")["ModelNew"]()(x), x * x))"},
+model = runpy.run_path("export/model_new.py")["ModelNew"]()
+assert torch.equal(model(x), x * x)
+graph = torch.cuda.CUDAGraph()
+with torch.cuda.graph(graph):
+    y = model(x)
+x += 1
+graph.replay()
+assert torch.equal(y, x * x))"},
                                       .environment = inherited_environment(),
                                       .directory = path()});
   EXPECT_TRUE(used.ok()) << used.out << used.err;

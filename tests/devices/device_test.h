@@ -16,12 +16,12 @@ class DeviceTest : public FolderTest {
   CliResult verify(const FileTree& kernel, const Strings& flags = {"--quick"});
   CliResult verify_example(const std::string& example, const std::string& kernel, const Strings& flags = {});
 
+  std::string target_;
   Environment environment_;
 
  private:
   CliResult verify_folder(const fs::path& op, const fs::path& kernel, const Strings& flags) const;
 
-  std::string target_;
   std::map<std::string, std::string> operator_;
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "devices/device_test.h"
+#include "util/fs/paths.h"
 
 namespace opsmith::test {
 namespace {
@@ -48,6 +49,23 @@ TEST_F(OpenCl, SlowHostCodeIsChargedByWhicheverClockSeesIt) {
   EXPECT_LT(before.event_us, before.us);
   EXPECT_GT(only_case(verify(kernel(launch_ + "clFinish(cl_command_queue(a.stream));" + sleep + launch_))).event_us,
             15000);
+}
+
+TEST_F(OpenCl, APytorchThatCannotReachTheDeviceIsNoBaseline) {
+  environment_["OPSMITH_PYTHON"] = environment_variable("OPSMITH_PYTHON").value_or("");
+  if (environment_["OPSMITH_PYTHON"].empty()) GTEST_SKIP() << "set OPSMITH_PYTHON: see tools/install-pytorch";
+  target_ = "mine";
+  fs::copy(source_path("plugins/targets/opencl"), path("mine"), fs::copy_options::recursive);
+  const std::string manifest = replace_all(read_file(path("mine/plugin.yaml")), "name: opencl", "name: mine");
+  write("mine/plugin.yaml", replace_all(manifest, "  host: cpu\n", "  host: cpu\n  torch: cuda\n"));
+  environment_.insert(
+      {{"OPSMITH_PLUGIN_PATH", path("mine")}, {"CUDA_VISIBLE_DEVICES", "-1"}, {"OPSMITH_TORCH_COMPILE", "0"}});
+  amend_operator("reference", "model.py");
+  write("op/model.py", "def reference(a):\n    return a.x * a.x\n");
+  const CliResult result = verify(kernel(launch_));
+  ASSERT_EQ(result.exit, 0) << result;
+  EXPECT_FALSE(verdict_of(result).performance.ratio);
+  EXPECT_THAT(describe(verdict_of(result)), HasSubstr("finds no CUDA device"));
 }
 
 TEST_F(OpenCl, HalfTypesAreStored) {

@@ -5,16 +5,17 @@ description: CUDA C++ on an NVIDIA GPU.
 brief: |
   Write CUDA C++20 in kernel/*.cu; headers may sit beside it. It is compiled with `nvcc -O3` for the card's own
   architecture (sm_90a on Hopper), without fast math. `kernel` is host code: it chooses sizes and launches on
-  `static_cast<cudaStream_t>(a.stream)`, and need not wait. Every call must launch. The pointers are device memory,
-  aligned to 64 bytes; rows are not. op::Args can be passed to a __global__ function by value. op::fp16 and op::bf16 are
-  __half and __nv_bfloat16: convert to float to compute. Host code may launch, set attributes, ask about the device, use
-  streams and events, make tensor maps (cuTensorMapEncodeTiled, from <cuda.h>) and call cudaMemsetAsync. It may not
-  allocate on the device (export `workspace_bytes`, see op.h), copy, start threads or register callbacks. cuBLAS, cuDNN,
-  CUTLASS's kernels and collectives, Thrust and CUB's device-wide algorithms are refused; cub/block and cub/warp are
-  allowed, and so is cute where the machine has it. A matrix operator in fp16, bf16 or tf32 must use the tensor cores.
-  Each timed call starts with a cold L2, and lasts from its first launch until all its streams are idle; host code that
-  keeps the card waiting is charged. A final verdict includes compute-sanitizer's memcheck and racecheck, and Nsight
-  Compute's counters where it is installed.
+  `static_cast<cudaStream_t>(a.stream)`, and need not wait. A launch on any other stream makes the export wait for the
+  whole card. Every call must launch. The pointers are device memory, aligned to 64 bytes; rows are not. op::Args can be
+  passed to a __global__ function by value. op::fp16 and op::bf16 are __half and __nv_bfloat16: convert to float to
+  compute. Host code may launch, set attributes, ask about the device, use streams and events, make tensor maps
+  (cuTensorMapEncodeTiled, from <cuda.h>) and call cudaMemsetAsync. It may not allocate on the device (export
+  `workspace_bytes`, see op.h), copy, start threads or register callbacks. cuBLAS, cuDNN, CUTLASS's kernels and
+  collectives, Thrust and CUB's device-wide algorithms are refused; cub/block and cub/warp are allowed, and so is cute
+  where the machine has it. A matrix operator in fp16, bf16 or tf32 must use the tensor cores. Each timed call starts
+  with a cold L2, and lasts from its first launch until all its streams are idle; host code that keeps the card waiting
+  is charged. A final verdict includes compute-sanitizer's memcheck and racecheck, and Nsight Compute's counters where
+  it is installed.
 
 toolchain: [nvcc, --version]
 flags: [-std=c++20, -O3, -cudart, shared, -Xcompiler, -fPIC]

@@ -116,6 +116,7 @@ class DeviceSession : public Session {
     runner_.exchange(protocol::Verb::upload, driver_seconds);
     CallFacts facts = clock_ && truth.trial().is_timed ? call_singly(arrangement.calls, limit) : call_at_once(limit);
     facts.device = device_name_;
+    facts.left_its_stream = runner_.reply().left_its_stream != 0;
     runner_.exchange(protocol::Verb::download, driver_seconds);
     runner_.require_no_report();
     runner_.require_intact_bands();

@@ -43,6 +43,7 @@ struct CallFacts {
   std::optional<int64_t> launches;     ///< on a device: the fewest that any one call made
   std::optional<std::string> device;   ///< as its runtime names it
   std::optional<ClockReading> clocks;  ///< what `seconds` was made of, where a device's own clock timed them
+  bool left_its_stream = false;        ///< on a device: some launch of the process so far was not on op::Args::stream
 };
 
 /// One sandboxed process of one kernel, on whatever its target runs it on. Making one starts the process and returns at

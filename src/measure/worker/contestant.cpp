@@ -117,6 +117,7 @@ void Contestant::record(size_t trial, const protocol::Arrangement& arrangement, 
   TrialEvidence& evidence = record.evidence;
   ++evidence.runs;
   device_name_ = facts.device;
+  has_left_its_stream_ = has_left_its_stream_ || facts.left_its_stream;
   if (facts.launches) evidence.launches = std::min(evidence.launches.value_or(INT64_MAX), *facts.launches);
 
   // The same bytes as before need no second comparison. The kernel cannot know the seed, so it cannot aim at a digest.

@@ -33,6 +33,7 @@ class Contestant : public Side {
 
   const std::optional<Fault>& fault() const { return fault_; }
   const std::optional<std::string>& device_name() const { return device_name_; }
+  bool has_left_its_stream() const { return has_left_its_stream_; }
   /// In the order in which they were first run.
   std::vector<TrialEvidence> trials() const;
 
@@ -63,6 +64,7 @@ class Contestant : public Side {
   std::vector<Record> records_;
   std::map<size_t, size_t> record_of_;  ///< by trial
   std::optional<std::string> device_name_;
+  bool has_left_its_stream_ = false;
   bool is_far_off_ = false;
   double seconds_in_kernel_ = 0;
 };

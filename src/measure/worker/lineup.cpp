@@ -207,7 +207,11 @@ void Lineup::record_kernel(Evidence& evidence) const {
   }
 
   if (!binary.compilers.empty()) evidence.provenance.languages = binary.compilers;
-  if (kernel_->device_name()) evidence.provenance.device = kernel_->device_name();
+  if (kernel_->device_name()) {
+    Provenance& provenance = evidence.provenance;
+    provenance.device = kernel_->device_name();
+    provenance.keeps_to_its_stream = provenance.keeps_to_its_stream.value_or(true) && !kernel_->has_left_its_stream();
+  }
   std::ranges::move(kernel_->trials(), std::back_inserter(evidence.trials));
   if (!evidence.fault) evidence.fault = kernel_->fault();
 }

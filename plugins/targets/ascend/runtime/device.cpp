@@ -45,9 +45,9 @@ void require(const char* name, Arguments... arguments) {
 }
 
 template <class... Arguments>
-int launch(const char* name, Arguments... arguments) {
+int launch(const char* name, void* asked_stream, Arguments... arguments) {
   require(name, arguments...);
-  count_launch();
+  count_launch(asked_stream);
   return 0;
 }
 
@@ -116,19 +116,19 @@ extern "C" {
 
 int aclrtLaunchKernelWithHostArgs(void* function, uint32_t blocks, void* on, void* config, void* args, size_t bytes,
                                   void* places, size_t place_count) {
-  return launch(__func__, function, blocks, clocked(on), config, args, bytes, places, place_count);
+  return launch(__func__, on, function, blocks, clocked(on), config, args, bytes, places, place_count);
 }
 
 int aclrtLaunchKernelWithArgsArray(void* function, uint32_t blocks, void* on, void* config, void** args) {
-  return launch(__func__, function, blocks, clocked(on), config, args);
+  return launch(__func__, on, function, blocks, clocked(on), config, args);
 }
 
 int aclrtLaunchKernelWithConfig(void* function, uint32_t blocks, void* on, void* config, void* args, void* reserved) {
-  return launch(__func__, function, blocks, clocked(on), config, args, reserved);
+  return launch(__func__, on, function, blocks, clocked(on), config, args, reserved);
 }
 
 int aclrtLaunchKernel(void* function, uint32_t blocks, const void* args, size_t bytes, void* on) {
-  return launch(__func__, function, blocks, args, bytes, clocked(on));
+  return launch(__func__, on, function, blocks, args, bytes, clocked(on));
 }
 
 }  // extern "C"

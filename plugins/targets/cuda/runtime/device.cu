@@ -59,7 +59,7 @@ cudaError_t launch(const char* name, cudaStream_t stream, Arguments... arguments
   if (could_escape) require(cudaStreamWaitEvent(stream, event_clock->start_event()), "launch");
   require(theirs(arguments...), "launch");
   if (could_escape) note_end_of_side_launch(stream);
-  count_launch();
+  count_launch(stream);
   return cudaSuccess;
 }
 

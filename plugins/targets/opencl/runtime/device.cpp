@@ -96,6 +96,6 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
   require(theirs(queue, kernel, rank, offset, global, local, waits, awaited, event), "launch");
   if (is_clocked) clocked_launches.push_back(*event);
   if (is_clocked && event != &own) clRetainEvent(*event);
-  if (!is_empty) count_launch();
+  if (!is_empty) count_launch(queue);
   return CL_SUCCESS;
 }
