@@ -5,6 +5,16 @@ include(CMakePackageConfigHelpers)
 opsmith_install(opsmith bin "$ORIGIN/lib/opsmith;$ORIGIN/../lib/opsmith")
 opsmith_install(opsmith-worker lib/opsmith "$ORIGIN")
 
+# A GCC that is newer than the system's brings its own runtime, which the installation must then carry.
+foreach(library libstdc++.so.6 libgcc_s.so.1)
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=${library} OUTPUT_VARIABLE file
+                  OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  file(REAL_PATH ${file} file)
+  if(EXISTS ${file} AND NOT file MATCHES "^(/usr)?/lib")
+    install(FILES ${file} DESTINATION lib/opsmith RENAME ${library})
+  endif()
+endforeach()
+
 install(DIRECTORY examples docs/example-plugin DESTINATION share/opsmith ${OPSMITH_INSTALL_PATTERNS})
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/opsmith)
 install(DIRECTORY docs DESTINATION share/doc/opsmith ${OPSMITH_INSTALL_PATTERNS})
@@ -26,6 +36,7 @@ if(NOT stamped)
   message(FATAL_ERROR "OPSMITH_INTERFACE_VERSION in src/plugin/interface.h must be \"${interface}\"")
 endif()
 set_target_properties(opsmith_sdk PROPERTIES EXPORT_NAME sdk)
+# The installed headers stay within C++20, as plugins of earlier releases are built that way.
 target_compile_features(opsmith_sdk INTERFACE $<INSTALL_INTERFACE:cxx_std_20>)
 install(TARGETS opsmith_sdk EXPORT opsmith-targets DESTINATION lib/opsmith INCLUDES DESTINATION include/opsmith)
 include(cmake/Headers.cmake)

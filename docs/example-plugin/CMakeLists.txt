@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(one_file LANGUAGES CXX)
 
 find_package(opsmith 0.1 REQUIRED)

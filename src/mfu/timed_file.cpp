@@ -14,7 +14,7 @@ namespace opsmith::mfu {
 namespace {
 
 /// Null where `object` is no object or lacks the key.
-const Json& member_of(const Json& object, const std::string& key) {
+const Json& member_of(const Json& object, std::string_view key) {
   static const Json absent;
   const auto found = object.find(key);
   return found == object.end() ? absent : *found;

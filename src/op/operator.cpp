@@ -173,7 +173,6 @@ std::string meaning_of(const Document& file) {
 }
 
 Operator build_operator(const Document& file, const FileTree& files, const std::string& origin) {
-  // Not one initializer: if that throws, g++ 12 destroys the members that it left out twice.
   Operator op;
   op.name = folder_name(file["name"]);
   op.description = file["description"].text();

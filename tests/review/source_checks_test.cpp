@@ -110,7 +110,7 @@ TEST(SourceChecks, BrokenCodeIsNoFault) {
   for (int round = 0; round < 3000; ++round) {
     std::string code;
     for (int i = 0; i < 10; ++i) code += pieces[random() % pieces.size()] + "\n";
-    ASSERT_NO_THROW(literal_checks(code) + function_spans(code)) << code;
+    ASSERT_NO_THROW(std::ignore = literal_checks(code) + function_spans(code)) << code;
   }
 }
 

@@ -34,6 +34,14 @@ TEST_F(CompilerChoice, OneThatLeadsPathFromOutsideUsrIsRecordedAndRun) {
   EXPECT_EQ(verdict({{"PATH", path_led_by("conda/bin")}}).status, Status::fail) << "no stale build is reused";
 }
 
+TEST_F(CompilerChoice, AScriptMayStartAGccFromAnotherFolder) {
+  const fs::path gcc = path("opt/gcc/bin/g++");
+  make_folder(gcc.parent_path());
+  fs::create_symlink("/usr/bin/g++", gcc);
+  write("local/bin/g++", "#!/bin/sh\nexec " + gcc.string() + " -DONE=1 \"$@\"\n");
+  EXPECT_EQ(verdict({{"PATH", path_led_by("local/bin")}}).status, Status::pass);
+}
+
 TEST_F(CompilerChoice, CxxNamesItWithItsArgumentsAndACacheBeforeItIsPassedOver) {
   const Verification verification = verdict({{"CXX", "ccache /usr/bin/g++ -DONE=1"}});
   EXPECT_EQ(verification.status, Status::pass);

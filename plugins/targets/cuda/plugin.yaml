@@ -41,7 +41,7 @@ device:
   host: cpu
   torch: cuda
   mounts: [/dev/nvidia*, /sys, /opt/cuda, /opt/nvidia/nsight-compute, "${CUDA_HOME}", "${CUTLASS_PATH}/include"]
-  inherit: [CUDA_HOME, CUTLASS_PATH, CUDA_VISIBLE_DEVICES, CUDA_DEVICE_ORDER, LD_LIBRARY_PATH]
+  inherit: [CUDA_HOME, NVCC_CCBIN, CUTLASS_PATH, CUDA_VISIBLE_DEVICES, CUDA_DEVICE_ORDER, LD_LIBRARY_PATH]
   system_calls: [ioctl, poll, ppoll, fcntl, openat, madvise, eventfd2, getdents64, getuid, geteuid]
   probe:
     source: runtime/probe.cu

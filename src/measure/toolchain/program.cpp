@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <fstream>
+#include <map>
+#include <mutex>
 #include <set>
 
 #include "util/base/error.h"
@@ -57,6 +59,28 @@ bool starts_like_script(const fs::path& file) {
   return start == "#!";
 }
 
+/// The GCC that a script starts, as that compiler itself names it. The script is the user's own and is given no
+/// source, so it may run outside the sandbox.
+std::optional<fs::path> gcc_behind_script(Strings command) {
+  static std::mutex guard;
+  static std::map<Strings, std::optional<fs::path>> known;
+  const std::scoped_lock held(guard);
+  command.emplace_back("-v");
+  const auto [place, is_new] = known.try_emplace(command);
+  if (!is_new) return place->second;
+  constexpr std::string_view label = "COLLECT_GCC=/";
+  for (const std::string& line :
+       split(run_command({.argv = command, .environment = inherited_environment()}).err, '\n')) {
+    if (line.starts_with(label)) place->second = line.substr(label.size() - 1);
+  }
+  return place->second;
+}
+
+std::string stamp_of(const fs::path& file) {
+  return fmt::format(" {} {} {}", file.string(), fs::file_size(file),
+                     fs::last_write_time(file).time_since_epoch().count());
+}
+
 }  // namespace
 
 Program locate_program(const std::string& name) {
@@ -73,10 +97,16 @@ Program locate_program(const std::string& name) {
   std::set<fs::path> shown;
   add_installation(program.words.front(), shown);
   add_installation(real, shown);
+  program.stamp = join(program.words, " ") + stamp_of(real);
+  program.starts_unknown_program = starts_like_script(real);
+  const bool may_start_gcc = program.starts_unknown_program && (name == host_compiler || name.ends_with("g++"));
+  if (const std::optional<fs::path> gcc = may_start_gcc ? gcc_behind_script(program.words) : std::nullopt) {
+    add_installation(*gcc, shown);
+    add_installation(fs::canonical(*gcc), shown);
+    program.stamp += stamp_of(*gcc);
+    program.starts_unknown_program = false;
+  }
   for (const fs::path& path : shown) program.mounts.push_back({path, path});
-  program.stamp = fmt::format("{} {} {} {}", join(program.words, " "), real.string(), fs::file_size(real),
-                              fs::last_write_time(real).time_since_epoch().count());
-  program.is_script = starts_like_script(real);
   return program;
 }
 

@@ -16,10 +16,10 @@ struct Program {
   Strings words;
   /// What a sandbox must show beside /usr for it to run.
   std::vector<Mount> mounts;
-  /// Changes when the program's file does.
+  /// Changes when the program's file does, or that of the GCC that it starts.
   std::string stamp;
-  /// A script starts some other program, which may change while the script does not.
-  bool is_script = false;
+  /// It is a script, and what it starts may change while `stamp` does not.
+  bool starts_unknown_program = false;
 };
 
 /// `name` is a program in PATH, a path, or host_compiler. A cache such as ccache is passed over: it would want a home

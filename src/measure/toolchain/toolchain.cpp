@@ -35,13 +35,15 @@ std::string processor_features() {
   return features;
 }
 
-/// For the programs that a compiler starts itself: its own folder, then the system's, which the sandbox shows.
+/// For the programs that a compiler starts itself: its own folder, then the system's, which the sandbox shows. The
+/// distribution's programs come first among those, as they are the ones that a vendor's compiler is made for: nvcc
+/// refuses a GCC that is newer than itself.
 std::string path_beside(const Program& program) {
   Strings folders = split(environment_variable("PATH").value_or(""), ':');
   std::erase_if(folders,
                 [](const std::string& folder) { return !folder.starts_with("/usr/") || folder.ends_with("/ccache"); });
+  folders.insert(folders.begin(), "/usr/bin");
   if (!program.mounts.empty()) folders.insert(folders.begin(), fs::path(program.words.front()).parent_path());
-  folders.emplace_back("/usr/bin");
   return join(folders, ":");
 }
 
@@ -94,7 +96,7 @@ Toolchain::Toolchain(const Strings& version_command, SandboxKind sandbox, Device
       compiler_(locate_program(compiler_name_)) {
   // What was built without a sandbox may have read anything, so it is never reused inside one.
   const std::string confinement = sandbox == SandboxKind::none ? "unconfined" : "";
-  if (compiler_.is_script) {
+  if (compiler_.starts_unknown_program) {
     version_ = ask_version(version_command);
   } else {
     const CacheEntry entry("version", {join(version_command, " "), compiler_.stamp, access_.identity, confinement});

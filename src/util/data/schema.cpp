@@ -2,6 +2,20 @@
 
 #include <fmt/core.h>
 
+#include <nlohmann/json.hpp>
+
+namespace valijson::adapters {
+class NlohmannJsonArray;
+class NlohmannJsonObject;
+}  // namespace valijson::adapters
+
+// These say that the two never convert to JSON. Otherwise nlohmann/json asks whether they are ranges while their
+// iterators are still incomplete types, which libstdc++ refuses.
+template <>
+struct nlohmann::adl_serializer<valijson::adapters::NlohmannJsonArray> {};
+template <>
+struct nlohmann::adl_serializer<valijson::adapters::NlohmannJsonObject> {};
+
 #include <valijson/adapters/nlohmann_json_adapter.hpp>
 #include <valijson/schema.hpp>
 #include <valijson/schema_parser.hpp>

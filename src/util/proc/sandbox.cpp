@@ -1,7 +1,10 @@
 #include "util/proc/sandbox.h"
 
+#include <fstream>
+
 #include "util/data/json.h"
 #include "util/fs/file_tree.h"
+#include "util/fs/glob.h"
 #include "util/fs/paths.h"
 
 namespace opsmith {
@@ -35,6 +38,20 @@ std::string host_path(const std::string& text, const SandboxPolicy& policy) {
   return text;
 }
 
+/// Where the loader finds libraries outside /usr, as it does the runtime of a compiler in /opt.
+std::vector<Mount> other_library_folders() {
+  std::vector<Mount> mounts;
+  for (const fs::path& list : glob_paths("", "/etc/ld.so.conf.d/*.conf")) {
+    std::ifstream lines(list);
+    for (std::string line; std::getline(lines, line);) {
+      const std::string folder(trim(std::string_view(line).substr(0, line.find('#'))));
+      if (folder.starts_with('/') && !matches_any({"/@(usr|lib|lib64)?(/*)"}, folder))
+        mounts.push_back({folder, folder, Access::read, true});
+    }
+  }
+  return mounts;
+}
+
 std::string sandbox_obstacle() {
   if (!find_program("bwrap")) return "bwrap is not in PATH";
   const RunResult probe =
@@ -50,6 +67,8 @@ SandboxPolicy& SandboxPolicy::add_system_programs() {
   for (const char* path : {"/usr", "/bin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache"}) {
     mounts.push_back({path, path, Access::read, true});
   }
+  static const std::vector<Mount> libraries = other_library_folders();
+  mounts.append_range(libraries);
   return *this;
 }
 

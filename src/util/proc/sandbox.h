@@ -26,7 +26,7 @@ struct SandboxPolicy {
   bool system_folders = true;  ///< /proc and a minimal /dev
   Strings extra_flags;         ///< for bubblewrap
 
-  /// Adds /usr and its companions, read-only: enough for a compiler or a shell.
+  /// Adds /usr, its companions and the loader's other folders, read-only: enough for a compiler or a shell.
   SandboxPolicy& add_system_programs();
 };
 

@@ -43,6 +43,6 @@ inline V vexp(V x) {
   return _mm512_maskz_scalef_ps(_mm512_cmp_ps_mask(x, bc(-80.f), _CMP_NLT_UQ), p, n);
 #else
   V s = (V)_mm256_slli_epi32((__m256i)t, 23);
-  return I(and)(p * s, I(cmp)(x, bc(-80.f), _CMP_NLT_UQ));
+  return I (and)(p* s, I(cmp)(x, bc(-80.f), _CMP_NLT_UQ));
 #endif
 }
