@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "agent/support/check.h"
+#include "measure/toolchain/program.h"
 #include "util/data/json.h"
 #include "util/fs/paths.h"
 
@@ -114,6 +115,10 @@ AgentLaunch::AgentLaunch(const Plugin& plugin, const Turn& turn) : logins_(login
              .network = turn.options.at("network") == "true"};
   if (fs::exists(places_.installation / "bin/opsmith")) places_.command = "bin/opsmith";
   for (const auto& path : split(turn.options.at("read"), ':')) places_.readable.emplace_back(path);
+  // An agent may compile for itself, and the g++ in its PATH may start one that lies outside /usr.
+  if (find_program("g++")) {
+    for (const Mount& mount : locate_program("g++").mounts) places_.readable.push_back(mount.host);
+  }
 
   command_ = {.argv = {program}, .directory = inside::scratch};
   for (const Document& argument : spawn["arguments"].items()) {

@@ -39,9 +39,12 @@ SandboxPolicy agent_policy(const AgentPlaces& places) {
   cover_hidden(policy, first_readable, places.hidden);
 
   if (!places.installation.empty()) {
-    const fs::path library = "lib/opsmith/libopsmith.so";
     add(places.installation / places.command, fs::path(inside::tools) / "opsmith", Access::read);
-    add(places.installation / library, inside::tools / library, Access::read);
+    // An installation has the last two only if it carries its compiler's runtime.
+    for (const char* name : {"libopsmith.so", "libstdc++.so.6", "libgcc_s.so.1"}) {
+      const fs::path library = fs::path("lib/opsmith") / name;
+      policy.mounts.push_back({places.installation / library, inside::tools / library, Access::read, true});
+    }
   }
   add(places.socket_folder, inside::socket_folder, Access::read);
   add(places.scratch, inside::scratch, Access::write);
