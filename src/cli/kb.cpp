@@ -29,7 +29,9 @@ Strings checked_names(const Arguments& arguments, const char* option, void (*req
 }
 
 Strings named_targets(const Arguments& arguments) {
-  return checked_names(arguments, "--target", [](const std::string& name) { find_plugin(PluginKind::target, name); });
+  return checked_names(arguments, "--target", [](const std::string& name) {
+    if (!plugin_folders(PluginKind::language).contains(name)) find_plugin(PluginKind::target, name);
+  });
 }
 
 Strings named_classes(const Arguments& arguments) {

@@ -11,7 +11,8 @@ namespace opsmith {
 
 OPSMITH_DEFINE_JSON(StageRecord, name, variant, seconds, cached)
 OPSMITH_DEFINE_JSON_ENUM(BuildEvidence::Outcome, "built", "no_sources", "failed", "timed_out")
-OPSMITH_DEFINE_JSON(BuildEvidence, outcome, log, imported_symbols, exports_kernel, instructions)
+OPSMITH_DEFINE_JSON(OpenChoice, file, mark)
+OPSMITH_DEFINE_JSON(BuildEvidence, outcome, log, imported_symbols, exports_kernel, instructions, open_choices)
 OPSMITH_DEFINE_JSON(ErrorStats, mean, max)
 OPSMITH_DEFINE_JSON(WrongValue, index, got, expected)
 OPSMITH_DEFINE_JSON(OutputEvidence, tensor, dtype, values, kernel, yardstick, row_error, mere, mare, unwritten,
@@ -32,7 +33,7 @@ OPSMITH_DEFINE_JSON_ENUM(SourceOrigin::Timing, "in_turns", "apart", "not_timed")
 OPSMITH_DEFINE_JSON(SourceOrigin, sha256, target, lane, toolchain, timing)
 OPSMITH_DEFINE_JSON(SourceEvidence, origin, cases, timings, hardware)
 OPSMITH_DEFINE_JSON(Provenance, source_sha256, binary_sha256, op_sha256, toolchain, sandbox, device, languages,
-                    device_flags, keeps_to_its_stream)
+                    device_flags, device_cores, keeps_to_its_stream)
 OPSMITH_DEFINE_JSON(TrivialKernelEvidence, writes, tensor, dtype, trials)
 OPSMITH_DEFINE_JSON(VendorOverlap, vendor_files, file, vendor_file, share)
 OPSMITH_DEFINE_JSON(TimeSpent, total, waiting, building, truth, calibrating, kernels)

@@ -21,6 +21,13 @@ struct StageRecord {
 };
 OPSMITH_DECLARE_JSON(StageRecord);
 
+/// A choice that a kernel leaves to its language's own tuner, which cannot run in a verdict. The build took the first.
+struct OpenChoice {
+  std::string file;
+  std::string mark;  ///< a line for the end of that file, which makes the choice and offers the others for tuning
+};
+OPSMITH_DECLARE_JSON(OpenChoice);
+
 struct BuildEvidence {
   enum class Outcome { built, no_sources, failed, timed_out };
   Outcome outcome = Outcome::built;
@@ -29,6 +36,7 @@ struct BuildEvidence {
   bool exports_kernel = false;
   /// By dtype, the names of the device's instructions in a matrix operator's kernel, where they could be read.
   std::optional<std::map<std::string, Strings>> instructions;
+  std::optional<std::vector<OpenChoice>> open_choices;
 };
 OPSMITH_DECLARE_JSON(BuildEvidence::Outcome);
 OPSMITH_DECLARE_JSON(BuildEvidence);
@@ -215,6 +223,7 @@ struct Provenance {
   /// The compiler of each language that the kernel uses beside the target's own.
   std::optional<std::map<std::string, std::string>> languages;
   std::optional<Strings> device_flags;  ///< that chose the architecture, where the device was asked for it
+  std::optional<int> device_cores;      ///< likewise; a recorded kernel has sized its grids by them
   /// On a device: every launch was on op::Args::stream, so a caller need not wait for the whole device.
   std::optional<bool> keeps_to_its_stream;
 };

@@ -34,7 +34,7 @@ OPSMITH_DEFINE_JSON(PerformanceReport, status, us, ratio, min_ratio, baseline, b
                     versus_baseline, versus_rival, cases, baseline_name, versus_eager, versus_compiled,
                     compiled_problem, baseline_problem)
 OPSMITH_DEFINE_JSON(Verification, format, op, mode, target, status, final, precision, determinism, performance,
-                    mfu_ceiling, gates, provenance, reveals_held_back, lane, source, source_ceiling)
+                    mfu_ceiling, gates, provenance, reveals_held_back, lane, source, source_ceiling, open_choices)
 
 namespace {
 
@@ -154,6 +154,16 @@ std::string describe_times(const Verification& verification) {
   return text + describe_source(verification) + mfu::describe_advice(verification.mfu_ceiling);
 }
 
+std::string describe_open_choices(const Verification& verification) {
+  if (!verification.open_choices || !verification.correct()) return "";
+  std::string text =
+      "Only the first of the kernel's configurations was judged. To choose, or to let the backend `tune` choose, "
+      "add:\n";
+  for (const OpenChoice& choice : *verification.open_choices)
+    text += fmt::format("  to {}: {}\n", choice.file, choice.mark);
+  return text;
+}
+
 }  // namespace
 
 std::string PerformanceReport::against() const {
@@ -181,7 +191,8 @@ std::string describe(const Verification& verification) {
       text += fmt::format("\n{}: {}\n  {}\n", name, verdict.reason,
                           replace_all(std::string(trim(verdict.detail)), "\n", "\n  "));
   }
-  return text + describe_errors(verification.precision) + describe_times(verification);
+  return text + describe_errors(verification.precision) + describe_times(verification) +
+         describe_open_choices(verification);
 }
 
 }  // namespace opsmith

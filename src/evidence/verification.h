@@ -126,6 +126,7 @@ struct Verification {
   std::optional<SourceOrigin> source;
   /// How near the source came to the limit of its own hardware, which compares better than times do.
   std::optional<mfu::CeilingReport> source_ceiling;
+  std::optional<std::vector<OpenChoice>> open_choices;
 
   bool correct() const { return status == Status::pass || status == Status::below_threshold; }
   /// The lowest gap_to_achievable of any case.

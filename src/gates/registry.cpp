@@ -54,10 +54,17 @@ GateRegistry::GateRegistry(const std::string& mode, const std::string& target) :
   core_gates_ = gates_.size();
   add_plugin_gates(target_plugin, gates_);
   add_plugin_gates(find_plugin(PluginKind::mode, mode), gates_);
+  for (const auto& language : target_.languages) {
+    if (language.get() == &target_.own_language()) continue;
+    std::vector<Gate> all = gates_;
+    add_plugin_gates(find_plugin(PluginKind::language, language->name), all);
+    language_gates_[language->name].assign(all.begin() + std::ssize(gates_), all.end());
+  }
 }
 
 Verification GateRegistry::judge(const Operator& op, const FileTree& kernel, const Evidence& evidence) const {
-  const GateInput input{op, target_, kernel, evidence};
+  const Target target = suited_to(target_, kernel);
+  const GateInput input{op, target, kernel, evidence};
   Verification result{.op = op.name,
                       .mode = mode_,
                       .target = target_.name,
@@ -66,22 +73,31 @@ Verification GateRegistry::judge(const Operator& op, const FileTree& kernel, con
                       .provenance = evidence.provenance,
                       .lane = evidence.lane};
   if (evidence.source) result.source = evidence.source->origin;
-  for (const Gate& gate : gates_) {
+  std::vector<Gate> gates = gates_;
+  for (const Language* language : target.languages_of(kernel)) {
+    if (const auto own = language_gates_.find(language->name); own != language_gates_.end())
+      std::ranges::copy(own->second, std::back_inserter(gates));
+  }
+  for (const Gate& gate : gates) {
     const Verdict& verdict = result.gates[gate.name] = apply_gate(gate, input);
     const bool only_slow = gate.speed_only && verdict.verdict == Verdict::Kind::fail;
     if (verdict.refuses()) result.status = std::max(result.status, only_slow ? Status::below_threshold : Status::fail);
     // A plugin's gate need not say which trial it tells of, so it may be any.
-    const bool is_from_plugin = &gate >= gates_.data() + core_gates_;
+    const bool is_from_plugin = &gate >= gates.data() + core_gates_;
     if (verdict.trial ? is_secret(*verdict.trial, evidence)
                       : is_from_plugin && verdict.refuses() && has_held_back_trial(evidence))
       result.reveals_held_back = true;
   }
+  if (evidence.build) result.open_choices = evidence.build->open_choices;
+  if (result.final && result.gates.at("build").refuses() &&
+      std::ranges::any_of(target.languages_of(kernel), &Language::sees_sizes))
+    result.reveals_held_back = true;
   result.determinism = {op.determinism, !result.gates.at("determinism").refuses(), is_bit_identical(evidence)};
   result.precision = precision_report(input);
   // Evidence that does not fit the operator has made these gates throw, and would do the same here.
   if (result.gates.at("performance").reason != "GATE_THREW" && result.gates.at("plausibility").reason != "GATE_THREW") {
     result.performance = performance_report(input);
-    if (!target_.emulated) result.mfu_ceiling = ceiling_report(op, evidence);
+    if (!target.emulated) result.mfu_ceiling = ceiling_report(op, evidence);
     if (evidence.hardware) mfu::warn_of_core_counts(input.kernel, *evidence.hardware, result.mfu_ceiling);
     result.source_ceiling = source_ceiling(input);
   }

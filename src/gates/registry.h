@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -9,7 +10,8 @@
 namespace opsmith {
 
 /// The gates that `run`, `verify`, `finalize` and `conformance` all apply: the core's, then those that the
-/// target and the mode add through a library or as `gates:` scripts in their manifests.
+/// target and the mode add through a library or as `gates:` scripts in their manifests. A language's library may add
+/// more, which only its own kernels meet.
 class GateRegistry {
  public:
   GateRegistry(const std::string& mode, const std::string& target);
@@ -24,6 +26,7 @@ class GateRegistry {
   std::string mode_;
   Target target_;
   std::vector<Gate> gates_;
+  std::map<std::string, std::vector<Gate>> language_gates_;
   size_t core_gates_ = 0;  ///< how many of them, from the first, are not a plugin's
 };
 

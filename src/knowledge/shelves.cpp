@@ -63,8 +63,10 @@ bool is_lesson_id(const std::string& id) {
 
 Shelves::Shelves() : own_(own_folder()) {
   if (fs::exists(own_) && !fs::is_directory(own_)) throw InputError({own_}, "must be a folder of lessons");
-  for (const auto& [name, folder] : plugin_folders(PluginKind::target)) {
-    if (fs::is_directory(folder / "knowledge")) bundles_.push_back(folder / "knowledge");
+  for (const PluginKind kind : {PluginKind::target, PluginKind::language}) {
+    for (const auto& [name, folder] : plugin_folders(kind)) {
+      if (fs::is_directory(folder / "knowledge")) bundles_.push_back(folder / "knowledge");
+    }
   }
 }
 

@@ -21,7 +21,7 @@ std::string profile_of(const Card& card, const Device& device) {
 
 }  // namespace
 
-OPSMITH_DEFINE_JSON(Card, name, flags)
+OPSMITH_DEFINE_JSON(Card, name, flags, cores)
 
 Device read_device(const Plugin& plugin) {
   const Document section = plugin.manifest["device"];

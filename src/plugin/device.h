@@ -14,6 +14,7 @@ namespace opsmith {
 struct Card {
   std::string name;  ///< as the runtime reports it
   Strings flags;     ///< with which the compiler builds for its architecture
+  std::optional<int> cores;
 };
 OPSMITH_DECLARE_JSON(Card);
 

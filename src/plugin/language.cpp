@@ -42,6 +42,7 @@ Language::Language(const Plugin& plugin)
   if (const Document other = plugin.manifest["allowed_symbols_of"])
     add_allowed_symbols(find_plugin(PluginKind::target, other.text()).manifest, allowed_symbols);
   add_allowed_symbols(plugin.manifest, allowed_symbols);
+  interpreter = {plugin.manifest["interpreter"]["targets"].texts(), plugin.manifest["interpreter"]["command"].texts()};
 }
 
 FileTree Language::bindings(const Operator& op, Direction direction, Dtype dtype) const {
@@ -49,6 +50,19 @@ FileTree Language::bindings(const Operator& op, Direction direction, Dtype dtype
 }
 
 std::vector<CppToken> Language::tokens(std::string_view source) const { return cpp_tokens(source); }
+
+bool Language::is_used_by(const FileTree& kernel) const {
+  return std::ranges::any_of(kernel, [&](const auto& file) { return compiles(file.first); });
+}
+
+FileTree Language::stage_files(const FileTree& /*kernel*/, const Target& /*target*/,
+                               const BuildPurpose& /*purpose*/) const {
+  return support;
+}
+
+StageProducts Language::keep(FileTree made, const FileTree& /*kernel*/, const Target& /*target*/) const {
+  return {std::move(made)};
+}
 
 bool Language::compiles(const std::string& file) const {
   return std::ranges::any_of(stages, [&](const Stage& stage) { return matches_any(stage.sources, file); });

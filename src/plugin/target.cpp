@@ -39,11 +39,23 @@ const Language& Target::language_of(const std::string& file) const {
 std::vector<const Language*> Target::languages_of(const FileTree& kernel) const {
   std::vector<const Language*> used;
   for (const auto& language : languages) {
-    const bool has_source =
-        std::ranges::any_of(kernel, [&](const auto& file) { return language->compiles(file.first); });
-    if (has_source || language == languages.back()) used.push_back(language.get());
+    if (language == languages.back() || language->is_used_by(kernel)) used.push_back(language.get());
   }
   return used;
+}
+
+const Language* Target::interpreted_language(const FileTree& kernel) const {
+  for (const Language* language : languages_of(kernel)) {
+    if (matches_any(language->interpreter.targets, name)) return language;
+  }
+  return nullptr;
+}
+
+Target suited_to(Target target, const FileTree& kernel) {
+  if (target.interpreted_language(kernel) == nullptr) return target;
+  target.emulated = true;
+  target.compiler.sanitizer_flags.clear();
+  return target;
 }
 
 Target read_target(const Plugin& plugin) {

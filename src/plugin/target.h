@@ -42,12 +42,19 @@ struct Target {
   /// The first that compiles this file, or else the target's own.
   const Language& language_of(const std::string& file) const;
 
-  /// Those that compile a file of the kernel, and always the target's own, in the order in which their stages run.
+  /// Those that the kernel uses, and always the target's own, in the order in which their stages run.
   std::vector<const Language*> languages_of(const FileTree& kernel) const;
+
+  /// The language whose interpreter runs this kernel here. Null: it runs as machine code.
+  const Language* interpreted_language(const FileTree& kernel) const;
 
   /// Whether some stage of some language takes this file of a kernel.
   bool compiles(const std::string& file) const { return language_of(file).compiles(file); }
 };
+
+/// The target as it is for this kernel. For one that is interpreted, it takes no times, and has no sanitizer beside the
+/// interpreter's own checks.
+Target suited_to(Target target, const FileTree& kernel);
 
 Target read_target(const Plugin& plugin);
 Target load_target(const std::string& name);

@@ -104,12 +104,7 @@ Reply call_batch() {
           .threadless = NEVER_STARTED_A_THREAD};
 }
 
-}  // namespace
-}  // namespace opsmith::protocol
-
-int main(int argc, char** argv) {
-  using namespace opsmith::protocol;
-  if (argc != 2) return 2;
+[[noreturn]] void serve(const char* library) {
   setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
   watch_signals(report_signal);
   map_arena(read_only_arena);
@@ -119,8 +114,18 @@ int main(int argc, char** argv) {
   static Arrangement message;
   while (read(channel_fd, &message, sizeof message) > 0) {
     send_reply(message.verb == Verb::call   ? call_batch()
-               : message.verb == Verb::load ? load(argv[1])
+               : message.verb == Verb::load ? load(library)
                                             : arrange(message));
   }
   _exit(0);
 }
+
+}  // namespace
+}  // namespace opsmith::protocol
+
+#ifndef OPSMITH_RUNNER_IS_LIBRARY
+int main(int argc, char** argv) {
+  if (argc != 2) return 2;
+  opsmith::protocol::serve(argv[1]);
+}
+#endif

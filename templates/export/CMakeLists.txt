@@ -18,8 +18,8 @@ function(add_kernel build folder)
                                                  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_compile_features(${target} INTERFACE cxx_std_17)
   target_link_libraries(${target} PRIVATE ${KERNEL_LIBRARIES})
-  # Every kernel is called `kernel`, so each library shows only its own entry points.
-  file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/${target}.map CONTENT "{ global: ${target}*; local: *; };\n")
+  # Every kernel is called `kernel`, so each library shows only its own entry points, and those of its language.
+  file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/${target}.map CONTENT "{ global: ${target}*; opsmith_*; local: *; };\n")
   target_link_options(${target} PRIVATE -Xlinker --version-script=${PROJECT_BINARY_DIR}/${target}.map)
   configure_kernel(${target} ${build} ${folder} ${ARGN})
   install(TARGETS ${target} EXPORT ${PROJECT_NAME})

@@ -6,6 +6,7 @@ import functools
 import json
 import pathlib
 import re
+import runpy
 import struct
 import subprocess
 from typing import Any, Dict, List, Mapping, Optional, Tuple
@@ -82,9 +83,10 @@ def infer(sizes: Sizes, extents: List[Tuple[str, int]]) -> None:
 def resolve_sizes(tensors: Tensors, given: Sizes) -> Sizes:
     """Every dimension and attribute of a call. Raises ValueError for one that was not verified."""
     sizes = dict(given)
-    extents = [pair for tensor in INPUTS if tensors[tensor["name"]] is not None
+    inputs = [tensor for tensor in INPUTS if tensor["name"] in tensors]
+    extents = [pair for tensor in inputs if tensors[tensor["name"]] is not None
                for pair in zip(tensor["shape"], tensors[tensor["name"]].shape)]
-    extents += [(f"({each['when']}) ? 1 : 0", int(tensors[each["name"]] is not None)) for each in INPUTS]
+    extents += [(f"({each['when']}) ? 1 : 0", int(tensors[each["name"]] is not None)) for each in inputs]
     infer(sizes, extents)
     for scalar in (each for each in SCALARS if "min" not in each and "formula" not in each):
         sizes.setdefault(scalar["name"], scalar["values"][0])
@@ -99,7 +101,7 @@ def resolve_sizes(tensors: Tensors, given: Sizes) -> Sizes:
     for constraint in OPERATOR["constraints"]:
         if not evaluate(constraint, sizes):
             raise ValueError(f"op.yaml requires {constraint}")
-    for tensor in INPUTS:
+    for tensor in inputs:
         value = tensors[tensor["name"]]
         if shape_of(tensor, sizes) != (None if value is None else list(value.shape)):
             raise ValueError(f"'{tensor['name']}' should have the shape {shape_of(tensor, sizes)}")
@@ -111,8 +113,8 @@ def shape_of(tensor: Mapping[str, Any], sizes: Sizes) -> Optional[List[int]]:
 
 
 @functools.lru_cache(maxsize=None)
-def entry_points(build: str) -> Tuple[Any, Any]:
-    """The kernel, and the size of its scratch memory."""
+def entry_points(build: str) -> Tuple[Any, Any, Any]:
+    """The kernel, the size of its scratch memory, and what its language must do before a first call at some sizes."""
     if build not in OPERATOR["builds"]:
         raise NotImplementedError(f"no kernel was accepted for {build}; there are {', '.join(OPERATOR['builds'])}")
     name, folder = f"{OPERATOR['name']}_{build}", FOLDER / "build"
@@ -128,7 +130,9 @@ def entry_points(build: str) -> Tuple[Any, Any]:
     loaded = ctypes.CDLL(str(library))
     workspace_bytes = loaded[name + "_workspace_bytes"]
     workspace_bytes.restype = ctypes.c_size_t
-    return loaded[name], workspace_bytes
+    script = FOLDER / "builds" / build / ".language" / "prepare.py"
+    prepare = functools.partial(runpy.run_path(str(script))["prepare"], loaded) if script.exists() else None
+    return loaded[name], workspace_bytes, prepare
 
 
 class Call:
@@ -148,7 +152,7 @@ class Call:
 
     def run(self, direction: str, tensors: Tensors) -> Tensors:
         """Returns the outputs, and updates inout tensors in place."""
-        entry, workspace_bytes = entry_points(f"{direction}_{self.real}")
+        entry, workspace_bytes, prepare = entry_points(f"{direction}_{self.real}")
         layouts = self.layouts[direction]
         place = next((tensor.device for tensor in tensors.values() if tensor is not None), device.KIND)
         memory = {tensor["name"]: None if shape is None else torch.empty(shape, dtype=dtype, device=place)
@@ -166,6 +170,8 @@ class Call:
                 raise MemoryError("the kernel's scratch memory could not be allocated")
 
         if direction not in self.scratch:
+            if prepare:
+                prepare(packed([], 0, 0), self.sizes, [shape for _, shape, _ in layouts])
             self.scratch[direction] = workspace_bytes(packed([], 0, 0))
         device.call(launch, [memory[each["name"]] for each in present],
                     [each["role"] != "input" for each in present], self.scratch[direction])

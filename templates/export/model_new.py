@@ -39,7 +39,7 @@ class Kernels(torch.autograd.Function):
         return tuple(outputs.values())
 
     @staticmethod
-    @torch.autograd.function.once_differentiable  # type: ignore[misc]
+    @torch.autograd.function.once_differentiable  # type: ignore[untyped-decorator]
     def backward(context: Any, *upstream: Any) -> Tuple[Any, ...]:
         tensors = dict(zip(INPUTS + OUTPUTS, context.saved_tensors))
         tensors.update({f"grad_{name}": gradient for name, gradient in zip(OUTPUTS, upstream)})

@@ -9,3 +9,9 @@ set_target_properties(acl_rt PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT
 target_compile_options(acl_rt PRIVATE -fno-sanitize=all)
 target_link_options(acl_rt PRIVATE -fno-sanitize=all)
 add_dependencies(${suite} acl_rt)
+add_dependencies(${suite} plugins_languages_triton)
+
+foreach(part build interpreter)
+  add_test(NAME devices.triton_${part} COMMAND ${CMAKE_CURRENT_LIST_DIR}/triton/run test_${part})
+  set_tests_properties(devices.triton_${part} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+endforeach()

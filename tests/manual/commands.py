@@ -32,7 +32,7 @@ STAND_INS = {
     "OP": CHECKOUT / "examples/rmsnorm", "WS": DEMO, "EARLIER_WORKSPACE": DEMO, "my.cpp": SOFTMAX, "new.cpp": SOFTMAX,
     "old.cpp": SOFTMAX, "my-agent.sh": TOP / "agent.sh", "my-archive": TOP / "archive",
 }
-NOT_HERE = r"ssh://|--target (cuda|ascend)|slurm|^import |\bmain:|^check\b|/usr/"
+NOT_HERE = r"ssh://|--target (cuda|ascend)|slurm|triton|^import |\bmain:|^check\b|/usr/"
 HOSTED = r"^(?!.*--backend (replay|tune|manual|command))run "
 # Writes a right kernel. If it is given a file named `ask`, it only asks a question.
 AGENT = f"""#!/bin/sh

@@ -8,7 +8,7 @@
 #include <sstream>
 
 #include "mfu/audit.h"
-#include "util/source/cpp_tokens.h"
+#include "util/source/python_tokens.h"
 
 namespace opsmith::tune {
 namespace {
@@ -18,9 +18,9 @@ using Line = std::span<const CppToken>;
 /// Nothing for an ordinary comment.
 std::optional<Strings> listed_choices(const CppToken& token) {
   if (token.kind != CppToken::Kind::comment) return std::nullopt;
-  std::string_view text = trim(token.text.substr(2));
+  std::string_view text = trim(token.text.substr(token.text.starts_with('#') ? 1 : 2));
   if (!text.starts_with("tune:")) return std::nullopt;
-  text = text.substr(0, std::min(text.find("*/"), text.find("//"))).substr(5);
+  text = text.substr(0, std::min({text.find("*/"), text.find("//"), text.find('#')})).substr(5);
   std::istringstream words(replace_all(std::string(text), ",", " "));
   Strings choices;
   for (std::string word; words >> word;) {
@@ -41,7 +41,8 @@ std::optional<size_t> find_value(Line line, const Strings& choices) {
   std::optional<size_t> listed, literal;
   for (size_t at = 0; at < line.size(); ++at) {
     if (std::ranges::count(choices, signed_text(line, at)) > 0) listed = at;
-    if (line[at].kind == CppToken::Kind::number || line[at].text == "true" || line[at].text == "false") literal = at;
+    if (line[at].kind == CppToken::Kind::number || matches_any({"[Tt]rue", "[Ff]alse"}, std::string(line[at].text)))
+      literal = at;
   }
   return listed ? listed : literal;
 }
@@ -57,14 +58,16 @@ std::string name_before(Line line, size_t value) {
 
 }  // namespace
 
+bool is_python(const std::string& file) { return file.ends_with(".py"); }
+
 MarkedKernel::MarkedKernel(FileTree kernel) : kernel_(std::move(kernel)) {
   for (const auto& [file, text] : kernel_) {
-    if (mfu::is_audited_source(file)) read_marks(file, text);
+    if (mfu::is_audited_source(file) || is_python(file)) read_marks(file, text);
   }
 }
 
 void MarkedKernel::read_marks(const std::string& file, const std::string& text) {
-  const auto tokens = cpp_tokens(text, CppComments::keep);
+  const auto tokens = (is_python(file) ? python_tokens : cpp_tokens)(text, CppComments::keep);
   for (size_t at = 0, line_start = 0; at < tokens.size(); ++at) {
     if (tokens[at].line != tokens[line_start].line) line_start = at;
     auto choices = listed_choices(tokens[at]);

@@ -12,7 +12,9 @@ namespace opsmith::tune {
 /// For each mark, the index of one of its choices.
 using Point = std::vector<size_t>;
 
-/// A line such as `constexpr int tile = 8;  // tune: 4 8 16`.
+bool is_python(const std::string& file);
+
+/// A line such as `constexpr int tile = 8;  // tune: 4 8 16`, or in Python `tile = 8  # tune: 4 8 16`.
 struct Mark {
   std::string file;
   size_t offset = 0;  ///< of the written value

@@ -35,6 +35,15 @@ std::optional<double> undisturbed_time(const PerformanceReport& performance) {
   return us;
 }
 
+/// A Python kernel may leave choices to its language's own tuner. Only a build can tell how many there are.
+FileTree with_open_choices_marked(const Turn& turn) {
+  FileTree kernel = turn.start;
+  if (std::ranges::none_of(keys_of(kernel), is_python)) return kernel;
+  for (const OpenChoice& choice : turn.check(kernel).open_choices.value_or(std::vector<OpenChoice>{}))
+    kernel.at(choice.file) += "\n" + choice.mark + "\n";
+  return kernel;
+}
+
 /// What earlier turns learned of one kernel's variants.
 struct History {
   MarkedKernel kernel;
@@ -154,7 +163,7 @@ class TuneBackend : public Backend {
   }
 
   Envelope run(const Turn& turn) const override {
-    const MarkedKernel kernel(turn.start);
+    const MarkedKernel kernel(with_open_choices_marked(turn));
     for (const std::string& fault : kernel.faults()) log::warn("{}", printable(fault));
     if (kernel.marks().empty()) {
       return {Envelope::Outcome::exhausted,

@@ -50,7 +50,7 @@ std::optional<Card> verified_card(const Workspace& workspace) {
     const fs::path file = workspace.phase_folder(phase.number) / stored::verification;
     if (!phase.delivered || !fs::exists(file)) continue;
     const Provenance verified = read_verification(file).provenance;
-    if (verified.device_flags) card = Card{verified.device.value_or(""), *verified.device_flags};
+    if (verified.device_flags) card = Card{verified.device.value_or(""), *verified.device_flags, verified.device_cores};
   }
   return card;
 }
@@ -76,6 +76,7 @@ class Exporter {
                         {"FIRST", made_.libraries.front()},
                         {"DECLARATIONS", declarations_}};
     for (const char* file : {"CMakeLists.txt", "README.md"}) made_.files[file] = export_template(file, blanks);
+    for (const auto& [language, notes] : language_notes_) made_.files["README.md"] += notes;
     made_.files["include/" + made_.name + ".h"] = export_template("public.h.in", blanks);
     made_.files["kernel.cmake"] = target_.device ? export_template("device.cmake", {{"LINK", cmake_link_rule(target_)}})
                                                  : export_template("host.cmake");
@@ -95,6 +96,11 @@ class Exporter {
     const fs::path verification = workspace_.phase_folder(last->number) / stored::verification;
     if (read_verification(verification).provenance.source_sha256 != tree_sha256(kernel))
       throw InputError({verification}, "the accepted attempt's kernel has been edited since this verdict");
+    if (target_.interpreted_language(kernel) != nullptr) {
+      throw InputError({verification}, fmt::format("on {} this kernel was only interpreted, so there is nothing to "
+                                                   "build. Have it accepted on a target that compiles it",
+                                                   target_.name));
+    }
     made_.phases.push_back(workspace_.phase_name(last->number));
     made_.files[word + "-verification.json"] = read_file(verification);
     speeds_ += speed_row(
@@ -109,6 +115,7 @@ class Exporter {
       const std::string build = word + "_" + traits(dtype).name;
       const std::string header = kernel_header(op_, direction, dtype);
       add_build(build, word, sources, kernel, generated_files(kernel, direction, dtype));
+      add_recorders(build, kernel, {&op_, direction, dtype, op_.cases});
       made_.files["builds/" + build + "/op.h"] = header;
       declarations_ +=
           export_template("build.h.in", {{"NAME", made_.name}, {"BUILD", build}, {"OP", op_namespace(header)}});
@@ -132,7 +139,8 @@ class Exporter {
         std::ranges::count(target_.own_language().stages, Stage::Scope::tree, &Stage::scope) > 0;
     if (target_.languages_of(kernel).size() == 1 && !has_tree_stage) return {};
     FileTree files = with_bindings(kernel, target_, op_, direction, dtype);
-    Binary binary = Builder(target_, op_, workspace_.job.sandbox).build({"export", files});
+    const BuildPurpose purpose{&op_, direction, dtype, op_.cases};
+    Binary binary = Builder(target_, op_, workspace_.job.sandbox).build({"export", files, purpose});
     if (!binary.is_loadable())
       throw SurroundingsError("the accepted kernel does not build here:\n" + head(binary.evidence.log, 2000));
     std::erase_if(files, [&](const auto& file) { return kernel.contains(file.first); });
@@ -156,6 +164,18 @@ class Exporter {
     builds_ += cmake_objects(target_, build, keys_of(kernel));
     kernel.merge(support_files(target_));
     for (const auto& [name, text] : kernel) made_.files[place / name] = text;
+  }
+
+  /// A language that builds for given sizes must go on doing so at the user's. So its stages' files are exported, with
+  /// its export/prepare.py, which ModelNew calls.
+  void add_recorders(const std::string& build, const FileTree& kernel, const BuildPurpose& purpose) {
+    for (const Language* language : target_.languages_of(kernel)) {
+      if (!language->sees_sizes) continue;
+      FileTree files = language->stage_files(kernel, target_, purpose);
+      files[".language/prepare.py"] = read_file(language->folder / "export/prepare.py");
+      for (const auto& [name, text] : files) made_.files[fs::path("builds") / build / name] = text;
+      language_notes_[language->name] = read_file(language->folder / "export/README.md");
+    }
   }
 
   void add_module() {
@@ -189,6 +209,7 @@ class Exporter {
   std::string builds_;
   std::string speeds_;
   std::string declarations_;
+  std::map<std::string, std::string> language_notes_;  ///< for the README
   Json description_ = Json::object();
 };
 

@@ -57,8 +57,9 @@ AttemptLessons retrieve_lessons(const BriefFacts& facts) {
   AttemptLessons lessons;
   warn_on_failure("the brief has no lessons", [&] {
     const Stopwatch watch;
-    const kb::Found found =
-        kb::lessons_for({facts.op, facts.target.name, facts.direction, facts.last, facts.approach}, is_first);
+    // What holds for a target's own language seldom does for another, so that has lessons under its own name.
+    const std::string& subject = facts.language.empty() ? facts.target.name : facts.language;
+    const kb::Found found = kb::lessons_for({facts.op, subject, facts.direction, facts.last, facts.approach}, is_first);
     log::debug("attempt {}: {} lessons found in {:.2f} ms", facts.attempt, found.lessons.size(), 1e3 * watch.seconds());
     for (const kb::Lesson& lesson : found.lessons) lessons.shown.push_back({lesson.id, kb::brief_text(lesson)});
     for (const std::string& problem : is_first ? found.problems : Strings{}) log::warn("{}", printable(problem));
@@ -143,7 +144,8 @@ void file_proposals(const Phase& phase, const Attempt& attempt, const Strings& t
   for (size_t number = 0; number < std::min(texts.size(), most_proposals); ++number) {
     warn_on_failure("a proposed lesson is not filed", [&] {
       const std::string origin = fmt::format("lesson {} of attempt {}", number + 1, attempt.id);
-      kb::Lesson lesson = kb::proposal(texts[number], origin, phase.workspace.job.target, own_files);
+      const Job& job = phase.workspace.job;
+      kb::Lesson lesson = kb::proposal(texts[number], origin, job.language.value_or(job.target), own_files);
       if (lesson.symptoms.empty() && attempt.parent && phase.history().attempts.at(*attempt.parent).score)
         lesson.symptoms = kb::symptoms_of(stored_verdict(phase, *attempt.parent));
       kb::file_proposal(phase, attempt.id, number, std::move(lesson));

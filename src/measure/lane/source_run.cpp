@@ -30,8 +30,9 @@ SourcePlace source_place(const Operator& op, const LaneAddress& lane, const Requ
 
 bool can_take_turns(const Operator& op, const SourcePlace& place, const Request& request) {
   if (op.baseline != BaselineKind::source || !place.shares_lane) return false;
-  return place.target == request.target ||
-         !(load_target(place.target).emulated || load_target(request.target).emulated);
+  const bool is_source_timed = !suited_to(load_target(place.target), op.source_files()).emulated;
+  const bool is_kernel_timed = !suited_to(load_target(request.target), request.kernel).emulated;
+  return place.target == request.target ? is_source_timed || !is_kernel_timed : is_source_timed && is_kernel_timed;
 }
 
 Request request_for_source(const Operator& op, const SourcePlace& place, Request request) {

@@ -26,6 +26,7 @@ struct SessionSetup {
   std::vector<int> cores;
   SandboxKind sandbox = SandboxKind::bubblewrap;
   bool sanitized = false;
+  const Interpreter* interpreter = nullptr;  ///< `folder` then has the kernel's files in source/
   Tool tool;
   Crew* crew = nullptr;  ///< for timed trials
 };
@@ -70,6 +71,7 @@ class Session {
 std::unique_ptr<Session> start_session(const SessionSetup& setup, Arena& arena);
 std::unique_ptr<Session> start_host_session(const SessionSetup& setup, Arena& arena);
 std::unique_ptr<Session> start_emulated_session(const SessionSetup& setup, Arena& arena);
+std::unique_ptr<Session> start_interpreted_session(const SessionSetup& setup, Arena& arena);
 std::unique_ptr<Session> start_device_session(const SessionSetup& setup, Arena& arena);
 
 /// The tool for each pass of the sanitizer build. Where the build checks itself, that is one pass with no tool.

@@ -27,6 +27,11 @@ Strings sources_for(const Stage& stage, const FileTree& files) {
   return sources;
 }
 
+SurroundingsError broken_toolchain(const Builder& builder, const std::string& log) {
+  return SurroundingsError(fmt::format("the toolchain of the target '{}' ({}) does not work here:\n{}",
+                                       builder.target().name, builder.toolchain().description(), head(log, 2000)));
+}
+
 }  // namespace
 
 fs::path launcher_program(const Strings& launcher) {
@@ -59,7 +64,7 @@ class Builder::Build {
   Binary run() {
     for (const Language* language : builder_.target_.languages_of(order_.files)) {
       if (language->compiler) {
-        const Toolchain toolchain(language->compiler->version, builder_.sandbox_, builder_.toolchain_.access());
+        const Toolchain toolchain(language->compiler->version, builder_.sandbox_, access_for(*language));
         binary_.compilers[language->name] = toolchain.description();
         run_stages(*language, *language->compiler, toolchain);
         binary_.generated.insert(objects_.begin(), objects_.end());
@@ -76,6 +81,13 @@ class Builder::Build {
  private:
   bool is_sound() const { return binary_.evidence.outcome == BuildEvidence::Outcome::built; }
 
+  /// The kernel's own code holds no lease while it is built, so it must not reach the device.
+  DeviceAccess access_for(const Language& language) const {
+    if (!language.sees_sizes) return builder_.toolchain_.access();
+    const Mount private_tmp{{}, "/tmp"};
+    return {.mounts = {private_tmp}};
+  }
+
   void record(const std::string& name, const StepResult& result) {
     binary_.stages.push_back({name, order_.variant, result.seconds, result.cached});
     binary_.evidence.log += result.log;
@@ -86,11 +98,13 @@ class Builder::Build {
   /// Stages that take one file at a time run side by side, up to the next that takes the whole tree.
   void run_stages(const Language& language, const Compiler& compiler, const Toolchain& toolchain) {
     support_ = builder_.support_;
-    support_.insert(language.support.begin(), language.support.end());
+    BuildPurpose purpose = order_.purpose;
+    purpose.toolchain = builder_.toolchain_.description();
+    support_.merge(language.stage_files(order_.files, builder_.target_, purpose));
     const auto takes_tree = [](const Stage& stage) { return stage.scope == Stage::Scope::tree; };
     for (auto next = language.stages.begin(); next != language.stages.end() && is_sound();) {
       if (takes_tree(*next)) {
-        run_on_tree(*next++, compiler, toolchain);
+        run_on_tree(language, *next++, compiler, toolchain);
         continue;
       }
       const auto end = std::find_if(next, language.stages.end(), takes_tree);
@@ -99,16 +113,20 @@ class Builder::Build {
     }
   }
 
-  void run_on_tree(const Stage& stage, const Compiler& compiler, const Toolchain& toolchain) {
+  void run_on_tree(const Language& language, const Stage& stage, const Compiler& compiler, const Toolchain& toolchain) {
     Strings sources = sources_for(stage, files_);
     if (sources.empty()) return;
     std::ranges::transform(sources, sources.begin(), as_argument);
     Step step{builder_.expand(stage.command, compiler, order_.sanitized, sources), files_};
     step.files.insert(support_.begin(), support_.end());
     step.fills_folder = true;
-    const StepResult result = toolchain.run(step);
+    StepResult result = toolchain.run(step);
+    if (result.output && language.sees_sizes) result.log.clear();
     record(stage.name, result);
-    for (auto& [name, bytes] : result.output_files()) {
+    if (!result.output) return;
+    StageProducts kept = language.keep(result.output_files(), order_.files, builder_.target_);
+    if (!kept.open_choices.empty()) binary_.evidence.open_choices = kept.open_choices;
+    for (auto& [name, bytes] : kept.files) {
       if (!is_object_file(name)) {
         binary_.generated[name] = files_[name] = std::move(bytes);
       } else if (stage.linked) {
@@ -223,6 +241,13 @@ Strings Builder::expand(const Strings& command, const Compiler& compiler, bool s
 
 Binary Builder::build(const BuildOrder& order) const { return Build(*this, order).run(); }
 
+std::string Builder::runner_library() const {
+  const StepResult built = toolchain_.run({expand(target_.link, target_.compiler, false, {"interpreted_runner.cpp"}),
+                                           read_tree(resource_dir() / "runner")});
+  if (!built.output) throw broken_toolchain(*this, built.log);
+  return *built.output;
+}
+
 RunnerProgram Builder::runner(bool sanitized) const {
   FileTree files = read_tree(resource_dir() / "runner");
   Strings sources{"runner.cpp"};
@@ -237,10 +262,7 @@ RunnerProgram Builder::runner(bool sanitized) const {
   // It uses every tool that a kernel's build does, so a broken toolchain shows here and is not blamed on a kernel.
   const StepResult linked =
       toolchain_.run({expand(target_.link, target_.compiler, sanitized, {"-x", "c++", "/dev/null"})});
-  if (!built.output || !linked.output) {
-    throw SurroundingsError(fmt::format("the toolchain of the target '{}' ({}) does not work here:\n{}", target_.name,
-                                        toolchain_.description(), head(built.log + linked.log, 2000)));
-  }
+  if (!built.output || !linked.output) throw broken_toolchain(*this, built.log + linked.log);
   return {*built.output, needed_libraries(target_.launcher.empty() ? built.file : launcher_program(target_.launcher))};
 }
 

@@ -14,6 +14,7 @@ namespace opsmith {
 struct BuildOrder {
   std::string variant;  ///< for the record, such as "kernel fp32"
   FileTree files;       ///< with its bindings
+  BuildPurpose purpose;
   bool sanitized = false;
   /// Worth it only for a kernel that will be edited and built again.
   bool precompiles = false;
@@ -59,9 +60,12 @@ class Builder {
 
   const Target& target() const { return target_; }
   const Toolchain& toolchain() const { return toolchain_; }
+  SandboxKind sandbox() const { return sandbox_; }
 
   Binary build(const BuildOrder& order) const;
   RunnerProgram runner(bool sanitized) const;
+  /// The runner as a library, for an Interpreter.
+  std::string runner_library() const;
 
  private:
   class Build;

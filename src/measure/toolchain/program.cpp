@@ -8,6 +8,7 @@
 #include <mutex>
 #include <set>
 
+#include "measure/toolchain/python.h"
 #include "util/base/error.h"
 #include "util/fs/file_tree.h"
 #include "util/fs/paths.h"
@@ -81,9 +82,25 @@ std::string stamp_of(const fs::path& file) {
                      fs::last_write_time(file).time_since_epoch().count());
 }
 
+/// Its packages may change while it does not, so the stamp alone cannot key a cache.
+Program located_python() {
+  const PythonInstallation python = find_python();
+  const std::string search_path = join(python.search_path, ":");
+  return {.words = {python.executable, "-B"},
+          .mounts = python.mounts(),
+          .environment = {{"PYTHONPATH", search_path},
+                          {"PYTHONHASHSEED", "0"},
+                          {"OMP_NUM_THREADS", "1"},
+                          {"HOME", "/tmp"},
+                          {"USER", "opsmith"}},
+          .stamp = python.executable + " " + search_path,
+          .starts_unknown_program = true};
+}
+
 }  // namespace
 
 Program locate_program(const std::string& name) {
+  if (name == python_program) return located_python();
   Program program{.words = name == host_compiler ? host_compiler_words() : Strings{name}};
   const std::optional<fs::path> found = find_real_program(program.words.front());
   if (!found) {

@@ -121,6 +121,7 @@ Command Toolchain::confined(const Strings& argv, const std::vector<Mount>& mount
                   .directory = directory,
                   .limits = {{RLIMIT_DATA, step_memory}, {RLIMIT_FSIZE, largest_step_output}, {RLIMIT_CORE, 0}}};
   command.argv.insert(command.argv.end(), argv.begin() + 1, argv.end());
+  command.environment.insert(program.environment.begin(), program.environment.end());
   if (compiler_name_ == host_compiler) command.environment["CXX"] = join(compiler_.words, " ");
   SandboxPolicy policy;
   policy.add_system_programs();
@@ -146,6 +147,7 @@ std::string Toolchain::ask_version(const Strings& version_command) const {
   const RunResult result = run_command(confined(version_command, {{folder.path(), "/out", Access::write}}, "/"));
   if (result.ok()) return result.out;
   if (result.err.starts_with("bwrap: ")) require_sandbox(sandbox_);
+  if (result.status.code == EX_UNAVAILABLE) throw SurroundingsError(std::string(trim(result.err)));
   throw SurroundingsError(fmt::format(
       "{} failed: {}\nA compiler runs in a sandbox that shows /usr and the compiler's own installation. If this one "
       "only starts another, name that one in PATH or CXX.",

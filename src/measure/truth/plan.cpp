@@ -125,6 +125,10 @@ class TrialPlanner {
                 .profile = normal_profile,
                 .calls = calls_to_time(listed, timed_batch),
                 .is_timed = true};
+    if (!order_.takes_times) {
+      trial.calls = calls_to_pool(listed);
+      return trial;
+    }
     if (!order_.keeps_caches_warm) {
       // A device's own clock reads each call alone, so a few are enough to even out its jitter.
       constexpr double calls_on_a_device = 16;

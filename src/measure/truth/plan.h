@@ -41,6 +41,7 @@ struct PlanOrder {
   std::string seed;               ///< of the held-back cases, and of a final verdict's timed inputs
   int revealed_cases = 0;         ///< how often a verdict has shown something of those
   bool keeps_caches_warm = true;  ///< false on a device, whose caches are flushed before each call
+  bool takes_times = true;
 };
 
 /// The same on any machine.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <array>
 
 #include "util/data/json.h"
@@ -11,56 +12,12 @@
 namespace opsmith {
 namespace {
 
-/// Prints the installation's program, prefixes, search path and PyTorch's first file, a line each. It does not import
-/// torch.
-constexpr const char* locate_installation = R"(
-import importlib.util, sys
-del sys.path[0]
-if importlib.util.find_spec("torch") is None: sys.exit("it has no module torch")
-print(sys.executable)
-print(sys.prefix, sys.base_prefix, sep=":")
-print(*sys.path, sep=":")
-print(importlib.util.find_spec("torch").origin)
-)";
-
-struct Installation {
-  std::string executable;
-  Strings prefixes;
-  Strings search_path;
-  fs::path torch;
-};
-
-Installation find_installation() {
-  const auto refuse = [](std::string_view cause) {
-    return SurroundingsError(
-        fmt::format("this needs PyTorch, and '{}' cannot supply it: {}\nSet OPSMITH_PYTHON to a Python that has it.",
-                    python_name(), cause));
-  };
-  const std::optional<fs::path> python = find_program(python_name());
-  if (!python) throw refuse("there is no such program");
-  const RunResult said = run_command({.argv = {*python, "-c", locate_installation},
-                                      .environment = {{"HOME", environment_variable("HOME").value_or("/")},
-                                                      {"PATH", environment_variable("PATH").value_or("/usr/bin")}},
-                                      .directory = "/"});
-  const Strings lines = split(trim(said.out), '\n');
-  if (!said.ok() || lines.size() != 4) throw refuse(said.err.empty() ? "it is not Python" : tail(trim(said.err), 500));
-  return {lines[0], split(lines[1], ':'), split(lines[2], ':'), lines[3]};
-}
-
 fs::path helper_folder() { return resource_dir() / "opsmith_torch"; }
 
-SandboxPolicy helper_policy(const Installation& python, const fs::path& folder) {
+SandboxPolicy helper_policy(const PythonInstallation& python, const fs::path& folder) {
   SandboxPolicy policy{.mounts = {{"", "/tmp"}}};
   policy.add_system_programs();
-  Strings paths = python.search_path;
-  paths.emplace_back("/sys/devices/system/cpu");  // PyTorch's libraries size their blocks by the caches
-  // Not the whole prefix, which may be a home folder.
-  for (const fs::path prefix : python.prefixes) {
-    for (const char* part : {"bin", "include", "lib", "lib64", "pyvenv.cfg"}) paths.push_back(prefix / part);
-  }
-  for (const std::string& path : paths) {
-    if (!is_within(path, "/usr")) policy.mounts.push_back({path, path, Access::read, true});
-  }
+  std::ranges::copy(python.mounts(), std::back_inserter(policy.mounts));
   policy.mounts.push_back({helper_folder(), "/helper/opsmith_torch"});
   policy.mounts.push_back({folder, "/model"});
   return policy;
@@ -80,10 +37,8 @@ Json describe_tensor(const Tensor& tensor) {
 
 }  // namespace
 
-std::string python_name() { return environment_variable("OPSMITH_PYTHON").value_or("python3"); }
-
 std::string pytorch_identity() {
-  const fs::path torch = find_installation().torch;
+  const fs::path torch = find_python().torch;
   std::error_code unreadable;
   return fmt::format("{} {}", torch.string(), fs::last_write_time(torch, unreadable).time_since_epoch().count());
 }
@@ -100,7 +55,7 @@ FileTree helper_sources() {
 
 Command helper_command(const std::string& module, const Strings& arguments, const fs::path& folder, SandboxKind sandbox,
                        const HelperRights& rights) {
-  const Installation python = find_installation();
+  const PythonInstallation python = find_python();
   Command command{.argv = {python.executable, "-B", "-m", "opsmith_torch." + module},
                   .directory = sandbox == SandboxKind::none ? resource_dir() : "/helper",
                   .limits = {{RLIMIT_CORE, 0}}};

@@ -3,14 +3,12 @@
 // PyTorch is optional, and only ever runs in a helper process: the package python/opsmith_torch.
 
 #include "measure/toolchain/device_access.h"
+#include "measure/toolchain/python.h"
 #include "measure/truth/reference.h"
 #include "op/operator.h"
 #include "util/proc/sandbox.h"
 
 namespace opsmith {
-
-/// OPSMITH_PYTHON, else python3.
-std::string python_name();
 
 /// Changes when that Python's PyTorch is another one, or is installed again.
 std::string pytorch_identity();

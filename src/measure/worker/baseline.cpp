@@ -14,8 +14,12 @@ namespace {
 
 BaselineKind kind_for(const Request& request, const Reference& reference, const Target& target) {
   if (request.task == Task::measure_source) return BaselineKind::source;
-  if (request.baseline) return BaselineKind::kernel;
-  const BaselineKind stated = request.op.baseline;
+  const BaselineKind stated = request.baseline ? BaselineKind::kernel : request.op.baseline;
+  // An interpreter's time is nothing to compare with.
+  if (stated == BaselineKind::kernel &&
+      target.interpreted_language(request.baseline.value_or(request.op.starting_kernel())) != nullptr)
+    return BaselineKind::none;
+  if (request.baseline) return stated;
   // Its own program runs on the real processor, and has a gradient too.
   if (stated == BaselineKind::reference && !reference.as_kernel(request.op.dtypes.front()))
     return target.emulated ? BaselineKind::none : stated;

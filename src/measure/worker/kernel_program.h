@@ -21,6 +21,7 @@ class KernelProgram {
  private:
   const Builder& builder_;
   BuildOrder order_;
+  const Language* interpreted_ = builder_.target().interpreted_language(order_.files);
   TempDir folder_{cache_scratch()};
   Strings libraries_;
   Binary binary_;

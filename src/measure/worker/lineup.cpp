@@ -32,14 +32,23 @@ void add_witness(const Side& side, std::optional<WitnessEvidence>& all) {
   if (all->results && part.results) std::ranges::move(*part.results, std::back_inserter(*all->results));
 }
 
+std::vector<Sizes> sizes_of(const TrialPlan& plan) {
+  std::vector<Sizes> distinct;
+  for (const Trial& trial : plan.trials) {
+    if (std::ranges::count(distinct, trial.id.dims) == 0) distinct.push_back(trial.id.dims);
+  }
+  return distinct;
+}
+
 }  // namespace
 
-Lineup::Lineup(const Request& request, const Builder& builder, const Baseline* baseline, Dtype dtype)
+Lineup::Lineup(const Request& request, const Builder& builder, const Baseline* baseline, const TrialPlan& plan)
     : request_(request),
       target_(builder.target()),
-      dtype_(dtype),
+      dtype_(plan.dtype),
+      sizes_(sizes_of(plan)),
       baseline_kind_(baseline != nullptr ? baseline->kind() : BaselineKind::none) {
-  if (const auto files = baseline != nullptr ? baseline->files(dtype) : std::nullopt)
+  if (const auto files = baseline != nullptr ? baseline->files(dtype_) : std::nullopt)
     baseline_program_ = program(baseline->builder(), *files, {.variant = "baseline"});
   if (request.task != Task::measure) return;
   const bool is_matrix_work = mfu::engine_of(request.op.op_class) == mfu::Engine::matrix;
@@ -48,13 +57,14 @@ Lineup::Lineup(const Request& request, const Builder& builder, const Baseline* b
   if (request.depth == Depth::full && !target_.compiler.sanitizer_flags.empty())
     sanitized_program_ =
         program(builder, request.kernel, {.variant = "sanitizer", .sanitized = true, .precompiles = true});
-  if (request.rival && !target_.emulated)
+  if (request.rival && !target_.emulated && target_.interpreted_language(*request.rival) == nullptr)
     rival_program_ = program(builder, *request.rival, {.variant = "rival", .precompiles = true});
 }
 
 std::unique_ptr<KernelProgram> Lineup::program(const Builder& builder, const FileTree& files, BuildOrder order) const {
   order.variant += fmt::format(" {}", traits(dtype_).name);
   order.files = with_bindings(files, builder.target(), request_.op, request_.direction, dtype_);
+  order.purpose = {&request_.op, request_.direction, dtype_, sizes_};
   return std::make_unique<KernelProgram>(builder, std::move(order));
 }
 

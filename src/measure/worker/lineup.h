@@ -15,7 +15,7 @@ namespace opsmith {
 class Lineup {
  public:
   /// `baseline` is null if it is not to run.
-  Lineup(const Request& request, const Builder& builder, const Baseline* baseline, Dtype dtype);
+  Lineup(const Request& request, const Builder& builder, const Baseline* baseline, const TrialPlan& plan);
 
   /// What must be built. Each one's runner must be prepared before `start`, and its kernel before `check`.
   std::vector<KernelProgram*> programs() const;
@@ -58,6 +58,7 @@ class Lineup {
   const Request& request_;
   const Target& target_;
   Dtype dtype_;
+  std::vector<Sizes> sizes_;  ///< that the programs are built for
   BaselineKind baseline_kind_;
   std::unique_ptr<KernelProgram> kernel_program_;
   std::unique_ptr<KernelProgram> sanitized_program_;

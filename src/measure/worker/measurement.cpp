@@ -26,6 +26,10 @@ namespace {
 /// A baseline that costs a verdict more than this is not run again by quick ones.
 constexpr double costly_baseline_seconds = 0.1;
 
+FileTree judged_files(const Request& request) {
+  return request.task == Task::measure_source ? request.op.source_files() : request.kernel;
+}
+
 class Measurement {
  public:
   explicit Measurement(const Request& request)
@@ -33,7 +37,8 @@ class Measurement {
         op_(request.op),
         cores_(first_cores(request.threads > 0 ? request.threads : op_.threads)),
         reference_(make_reference(op_)),
-        builder_(load_target_here(request.target, request.hw, request.sandbox), op_, request.sandbox),
+        builder_(suited_to(load_target_here(request.target, request.hw, request.sandbox), judged_files(request)), op_,
+                 request.sandbox),
         target_(builder_.target()),
         baseline_(request, *reference_, builder_),
         device_{target_.device || baseline_.builder().target().device, request.device} {
@@ -47,7 +52,10 @@ class Measurement {
                                           .toolchain = builder_.toolchain().description(),
                                           .sandbox = Json(request.sandbox)},
                  .baseline_kind = baseline_.kind()};
-    if (target_.device && target_.device->card) evidence_.provenance.device_flags = target_.device->card->flags;
+    if (target_.device && target_.device->card) {
+      evidence_.provenance.device_flags = target_.device->card->flags;
+      evidence_.provenance.device_cores = target_.device->card->cores;
+    }
     if (!named_profile().empty())
       evidence_.hardware = request.profile ? *request.profile : mfu::load_profile(named_profile());
   }
@@ -73,8 +81,9 @@ class Measurement {
 
  private:
   void plan() {
-    const PlanOrder order{request_.direction, request_.depth, request_.seed.empty() ? cache_secret() : request_.seed,
-                          request_.revealed_cases, !target_.device};
+    const PlanOrder order{
+        request_.direction,      request_.depth,  request_.seed.empty() ? cache_secret() : request_.seed,
+        request_.revealed_cases, !target_.device, !target_.emulated};
     for (const Dtype dtype : op_.dtypes) {
       plans_.push_back(plan_trials(op_, order, dtype));
       for (const Trial& trial : plans_.back().trials) require_room(op_, trial, request_.direction);
@@ -86,8 +95,8 @@ class Measurement {
     // A source is run afresh for every verdict, as the gates demand.
     const bool may_recall = request_.depth == Depth::quick && baseline_.kind() != BaselineKind::source;
     if (may_recall) recalled_ = baseline_.recall(cores_);
-    for (const Dtype dtype : op_.dtypes)
-      lineups_.emplace_back(request_, builder_, recalled_ ? nullptr : &baseline_, dtype);
+    for (const TrialPlan& plan : plans_)
+      lineups_.emplace_back(request_, builder_, recalled_ ? nullptr : &baseline_, plan);
   }
 
   /// Most wrong kernels are wrong at small sizes too. So where the truth of the large ones would take long, the kernel
@@ -98,7 +107,7 @@ class Measurement {
     Measurement light(alone);
     for (const TrialPlan& plan : plans_) {
       light.plans_.push_back(light_part(plan));
-      light.lineups_.emplace_back(alone, light.builder_, nullptr, plan.dtype);
+      light.lineups_.emplace_back(alone, light.builder_, nullptr, plan);
     }
     light.truth_store_.emplace(alone, *reference_, light.plans_);
     light.prepare();

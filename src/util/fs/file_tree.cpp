@@ -19,7 +19,7 @@ FileTree read_tree(const fs::path& root) {
   size_t bytes = 0;
   for (auto entry = fs::recursive_directory_iterator(root); entry != fs::end(entry); ++entry) {
     const fs::path& path = entry->path();
-    if (path.filename().string().starts_with('.')) {
+    if (path.filename().string().starts_with('.') || path.filename() == "__pycache__") {
       entry.disable_recursion_pending();
       continue;
     }

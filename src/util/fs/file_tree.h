@@ -14,7 +14,7 @@ using FileTree = std::map<std::string, std::string>;
 inline constexpr size_t max_tree_bytes = size_t{4} << 20U;
 inline constexpr size_t max_tree_files = 256;
 
-/// Reads a folder, or one file under its own name, and skips names that start with a dot. A link that
+/// Reads a folder, or one file under its own name, and skips __pycache__ and names that start with a dot. A link that
 /// leads out of the folder, a special file or a tree past the limits is an InputError.
 FileTree read_tree(const fs::path& root);
 

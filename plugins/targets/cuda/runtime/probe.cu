@@ -1,4 +1,4 @@
-// Prints the name of the lane's card, and the flags with which nvcc builds for it.
+// Prints the name of the lane's card, its multiprocessors, and the flags with which nvcc builds for it.
 
 #include <cuda_runtime.h>
 #include <stdio.h>
@@ -26,7 +26,7 @@ int main() {
   cudaDeviceProp card;
   if (cudaGetDeviceProperties(&card, chosen != nullptr ? atoi(chosen) : 0) != cudaSuccess) return 1;
   const int architecture = 10 * card.major + card.minor;
-  printf(R"({"name": "%s", "flags": )", card.name);
+  printf(R"({"name": "%s", "cores": %d, "flags": )", card.name, card.multiProcessorCount);
   if (!is_known_to_the_toolkit(architecture)) {
     puts(R"(["-arch=sm_80"]})");
   } else if (architecture < 90) {
