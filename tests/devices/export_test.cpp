@@ -1,6 +1,7 @@
 // A device's exported package, built with CMake as its user would. tests/pytorch calls one from PyTorch.
 
 #include "engine/deliver/export_cmake.h"
+#include "plugin/device.h"
 #include "support/testing.h"
 #include "util/fs/paths.h"
 
@@ -40,6 +41,27 @@ int main() {
                                       .environment = toolkit,
                                       .directory = path()});
   EXPECT_TRUE(used.ok()) << used.out << used.err;
+}
+
+// Only a GPU can accept a kernel for `export`, so the package is put together here from the same parts.
+TEST_F(DeviceExport, NvccIsNotGivenTheUsersNewerGcc) {
+  if (!find_program("nvcc")) GTEST_SKIP() << "nvcc is not in PATH; see tools/install-nvcc";
+  const Target target = load_target_for("cuda", "H100");
+  write("kernel.cmake",
+        replace_all(read_file(resource_dir() / "templates/export/device.cmake"), "@LINK@", cmake_link_rule(target)));
+  write("CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.16)\nproject(user CXX)\ninclude(kernel.cmake)\n"
+        "add_library(user_fp32 SHARED entry.cpp)\n" +
+            cmake_objects(target, "fp32", {"empty.cu"}));
+  write("entry.cpp", "");
+  write("builds/fp32/empty.cu", "__global__ void empty() {}\n");
+  write("newer/gcc", "#!/bin/sh\nexec /usr/bin/gcc -U__GNUC__ -D__GNUC__=99 \"$@\"\n");
+  fs::permissions(path("newer/gcc"), fs::perms::owner_all);
+  Environment environment = inherited_environment();
+  environment["PATH"] = path("newer").string() + ":" + environment["PATH"];
+  const RunResult built = run_command(
+      {.argv = {"sh", "-c", "cmake -S . -B b && cmake --build b"}, .environment = environment, .directory = path()});
+  EXPECT_TRUE(built.ok()) << built.out << built.err;
 }
 
 TEST(ExportedCmake, AFileNameIsNeverSyntax) {
