@@ -4,6 +4,7 @@
 
 #include "devices/device_test.h"
 #include "measure/toolchain/builder.h"
+#include "op/header.h"
 #include "plugin/device.h"
 #include "util/data/json.h"
 #include "util/fs/paths.h"
@@ -158,14 +159,11 @@ std::string triton_example_name(const ::testing::TestParamInfo<TritonExampleCase
   return example.param.op + (example.param.direction == Direction::gradient ? "_gradient" : "");
 }
 
-/// For its first listed case and its last dtype.
-Binary build_triton_example(const TritonExampleCase& example, const Target& target) {
-  const fs::path folder = source_path("examples") / example.op;
-  const Operator op = load_operator(folder);
+/// In the operator's last dtype.
+Binary build_first_case(const Operator& op, const FileTree& kernel, Direction direction, const Target& target) {
   setenv("OPSMITH_CACHE", environment_variable("OPSMITH_TEST_CACHE").value_or(build_path("test-cache")).c_str(), 1);
-  const BuildPurpose purpose{&op, example.direction, op.dtypes.back(), {op.cases.front()}};
-  const FileTree files =
-      with_bindings(read_tree(folder / example.kernel), target, op, purpose.direction, purpose.dtype);
+  const BuildPurpose purpose{&op, direction, op.dtypes.back(), {op.cases.front()}};
+  const FileTree files = with_bindings(kernel, target, op, direction, purpose.dtype);
   return Builder(target, op, SandboxKind::bubblewrap).build({"kernel", files, purpose});
 }
 
@@ -173,24 +171,47 @@ class TritonExample : public TritonInterpreted, public ::testing::WithParamInter
 
 // A build for the interpreter compiles the listed cases for an H100 too, and needs no nvcc.
 TEST_P(TritonExample, CompilesForHopper) {
-  const Binary binary = build_triton_example(GetParam(), load_target("cpu"));
+  const fs::path folder = source_path("examples") / GetParam().op;
+  const Binary binary = build_first_case(load_operator(folder), read_tree(folder / GetParam().kernel),
+                                         GetParam().direction, load_target("cpu"));
   EXPECT_TRUE(binary.is_loadable()) << binary.evidence.log;
 }
 
 INSTANTIATE_TEST_SUITE_P(Devices, TritonExample, triton_examples, triton_example_name);
 
-TEST_F(TritonInterpreted, TheReplayHoldsTheMachineCodeAndImportsOnlyWhatIsAllowed) {
+TEST_F(TritonInterpreted, TheReplayMakesTheRecordedLaunchesAndImportsOnlyWhatIsAllowed) {
   if (!find_program("nvcc")) GTEST_SKIP() << "nvcc is not in PATH; see tools/install-nvcc";
   const Target target = load_target_for("cuda", "H100");
-  const Binary binary = build_triton_example({"rmsnorm", "triton"}, target);
+  const Operator op = load_operator(triton_file("product"));
+  const FileTree kernel = read_tree(triton_file("kernels/descriptors.py"));
+  const Binary binary = build_first_case(op, kernel, Direction::forward, target);
   ASSERT_TRUE(binary.is_loadable()) << binary.evidence.log;
   EXPECT_NE(binary.generated.at("listed-0.cubin").find("sm_90a"), std::string::npos);
   EXPECT_NE(binary.library.find(binary.generated.at("listed-0.cubin")), std::string::npos);
   Strings allowed;
-  for (const Language* language : target.languages_of(triton_square()))
+  for (const Language* language : target.languages_of(kernel))
     std::ranges::copy(language->allowed_symbols, std::back_inserter(allowed));
   for (const std::string& symbol : binary.evidence.imported_symbols)
     EXPECT_TRUE(matches_any(allowed, symbol)) << symbol;
+
+  write("op.h", kernel_header(op, Direction::forward, Dtype::bf16));
+  write("libreplay.so", binary.library);
+  const fs::path toolkit = fs::canonical(*find_program("nvcc")).parent_path().parent_path();
+  const char* script = R"(nvcc -std=c++20 -x c++ -I. "$0" -cudart shared -L. -lreplay -Xlinker --export-dynamic &&
+                          LD_LIBRARY_PATH=".:$1/lib:$1/lib64" ./a.out)";
+  const RunResult printed =
+      run_command({.argv = {"sh", "-c", script, source_path("tests/devices/kernels/print_launches.cu"), toolkit},
+                   .environment = {{"PATH", (toolkit / "bin").string() + ":/usr/bin"}},
+                   .directory = path()});
+  // A descriptor is its map, shape and strides. The last two are the workspace, and no profiler's memory.
+  EXPECT_EQ(printed.out, R"(load ELF
+1536 bytes of workspace
+map of rank 2 in bf16: 136 by 72, rows of 144 bytes, blocks of 64 by 64
+map of rank 2 in bf16: 72 by 200, rows of 400 bytes, blocks of 64 by 64
+product on stream 7, 3 by 4 blocks of 128: 1000 136 72 72 1 2000 72 200 200 1 3000 136 200 72 4000 0
+map of rank 2 in bf16: 136 by 72, rows of 144 bytes, blocks of 64 by 64
+product on stream 7, 3 by 4 blocks of 128: 5000 136 72 72 1 2000 72 200 200 1 3000 136 200 72 4000 0
+)") << printed.err;
 }
 
 class TritonExampleOnGpu : public TritonOnGpu, public ::testing::WithParamInterface<TritonExampleCase> {};

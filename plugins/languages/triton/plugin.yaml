@@ -16,7 +16,7 @@ brief: |
   Each distinct set of constexpr values is compiled, for some 30 sizes in a verdict: pass a size as a constexpr only
   if it has few values, or round it with triton.next_power_of_2. Mask every tail. tl.dot multiplies fp32 as tf32
   unless you pass input_precision="ieee" or "tf32x3". A matrix operator in fp16, bf16 or tf32 must use tl.dot.
-  Recent releases have no block pointers (tl.make_block_ptr): use plain pointers, or tensor descriptors.
+  Triton 3.9 has no block pointers (tl.make_block_ptr): use plain pointers, or tensor descriptors.
   Atomics on floats are not deterministic. @triton.autotune does not measure: it takes the configuration that
   `AUTOTUNE_<function> = 0  # tune: 0 1 2` in the same file numbers, and else the first.
   On the target cuda, timed calls start with a cold L2, and a final verdict includes compute-sanitizer. On cpu, Triton's
@@ -34,8 +34,8 @@ toolchain:
         return next((found.version for found in importlib.metadata.distributions(name=name)), "none")
     triton, torch, numpy = map(version, ["triton", "torch", "numpy"])
     versions = f"Triton {triton}, PyTorch {torch}, NumPy {numpy}"
-    if not triton.startswith(("3.6.", "3.9.")) or numpy == "none":
-        print(f"a Triton kernel needs Triton 3.6 or 3.9, PyTorch and NumPy, and {sys.executable} has {versions}.",
+    if not triton.startswith(("3.6.", "3.7.", "3.8.", "3.9.")) or numpy == "none":
+        print(f"a Triton kernel needs Triton 3.6 to 3.9, PyTorch and NumPy, and {sys.executable} has {versions}.",
               "Set OPSMITH_PYTHON to a Python that has them.", sep="\n", file=sys.stderr)
         sys.exit(69)
     print(versions)

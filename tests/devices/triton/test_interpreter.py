@@ -124,7 +124,7 @@ class InterpreterTest(KernelTest):
 
     def test_a_block_is_padded_past_its_tensor(self):
         bodies = ["y = tl.make_tensor_descriptor(X, [16, 16], [16, 1], [16, 16]).load([1, 0])"]
-        if triton.__version__.startswith("3.6."):
+        if triton.__version__.startswith(("3.6.", "3.7.", "3.8.")):
             bodies.append("y = tl.load(tl.make_block_ptr(X, (16, 16), (16, 1), (1, 0), (16, 16), (1, 0)), "
                           "boundary_check=(0,))")
         self.expect([(body, torch.cat([X[1:], torch.zeros(1, 16)])) for body in bodies])
