@@ -89,8 +89,8 @@ Verification GateRegistry::judge(const Operator& op, const FileTree& kernel, con
       result.reveals_held_back = true;
   }
   if (evidence.build) result.open_choices = evidence.build->open_choices;
-  if (result.final && result.gates.at("build").refuses() &&
-      std::ranges::any_of(target.languages_of(kernel), &Language::sees_sizes))
+  // Code that is shown the sizes can pass them on in any part of a verdict: an error, a wrong value, even a time.
+  if (result.final && std::ranges::any_of(target.languages_of(kernel), &Language::sees_sizes))
     result.reveals_held_back = true;
   result.determinism = {op.determinism, !result.gates.at("determinism").refuses(), is_bit_identical(evidence)};
   result.precision = precision_report(input);

@@ -83,6 +83,7 @@ TEST_P(TritonOnEither, FillsAndCopiesAreReplayedAndOnlyACardIsTimed) {
   EXPECT_EQ(verification.performance.us.has_value(), GetParam() == std::string("cuda"));
   EXPECT_THAT(verification.provenance.languages.value().at("triton"), HasSubstr("Triton 3."));
   EXPECT_EQ(verification.determinism.bit_identical, true);
+  EXPECT_TRUE(verification.reveals_held_back) << "its host function has seen them, though it passed";
 }
 
 TEST_P(TritonOnEither, TensorDescriptorsWorkAndAnOpenChoiceIsNamed) {
