@@ -37,9 +37,9 @@ ByteRange share_of(uint64_t bytes, const Share& share) {
 
 }  // namespace
 
-protocol::Arrangement arrange_trial(const Trial& trial, bool against_front, uint8_t poison) {
+protocol::Arrangement arrange_trial(const Trial& trial, size_t calls_at_once, bool against_front, uint8_t poison) {
   using protocol::round_up;
-  protocol::Arrangement arrangement{.calls = trial.calls_at_once(),
+  protocol::Arrangement arrangement{.calls = calls_at_once,
                                     .poison = poison,
                                     .scalar_count = trial.tensors.scalars.size(),
                                     .tensor_count = trial.tensors.tensors.size()};
@@ -64,7 +64,7 @@ Arena::Arena(const std::vector<TrialPlan>& plans) {
   std::array<uint64_t, 2> sizes{protocol::guard_bytes, protocol::guard_bytes};
   for (const TrialPlan& plan : plans) {
     for (const Trial& trial : plan.trials) {
-      const protocol::Arrangement arrangement = arrange_trial(trial, false, 0);
+      const protocol::Arrangement arrangement = arrange_trial(trial, trial.calls, false, 0);
       for (const protocol::Placement& place : placements_of(arrangement)) {
         if (place.arena != protocol::no_arena)
           sizes.at(place.arena) = std::max(sizes.at(place.arena), place.region_end + protocol::guard_bytes);

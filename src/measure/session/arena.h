@@ -10,7 +10,7 @@ namespace opsmith {
 
 /// Where the tensors of the calls that a trial makes at once lie: each between guard pages, with guard bands between
 /// the calls' slices. A tensor touches only one of its guard pages, so the trials take turns.
-protocol::Arrangement arrange_trial(const Trial& trial, bool against_front, uint8_t poison);
+protocol::Arrangement arrange_trial(const Trial& trial, size_t calls_at_once, bool against_front, uint8_t poison);
 
 /// One of `count` equal stretches of each tensor, as a static schedule gives them to threads.
 struct Share {

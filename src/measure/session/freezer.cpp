@@ -11,6 +11,7 @@
 #include <csignal>
 #include <ctime>
 #include <limits>
+#include <ranges>
 #include <string>
 
 #include "util/base/error.h"
@@ -53,14 +54,30 @@ std::vector<pid_t> Freezer::list_threads() const {
   return threads;
 }
 
-void Freezer::stop() {
+std::chrono::steady_clock::time_point Freezer::stop() {
   // A thread with a signal pending cannot start another, so this ends.
-  std::vector<pid_t> threads = threads_;
-  do {
-    threads_ = threads;
-    for (const pid_t thread : threads_) tgkill(pid_, thread, SIGSTOP);
-    threads = list_threads();
-  } while (threads != threads_);
+  while (true) {
+    // The first thread comes last: it shares our core, so the others are the ones that can be running.
+    for (const pid_t thread : threads_ | std::views::reverse) tgkill(pid_, thread, SIGSTOP);
+    const auto signalled = std::chrono::steady_clock::now();
+    std::vector<pid_t> threads = list_threads();
+    if (threads == threads_) return signalled;
+    threads_ = std::move(threads);
+  }
+}
+
+bool Freezer::is_ready_to_run(pid_t thread) const {
+  // The line starts "ID (NAME) STATE", and a name has at most 15 characters.
+  std::array<char, 40> start{};
+  const Fd file(openat(tasks_.get(), (std::to_string(thread) + "/stat").c_str(), O_RDONLY | O_CLOEXEC));
+  return read(file.get(), start.data(), start.size() - 1) > 0 && std::string_view(start.data()).contains(") R ");
+}
+
+void Freezer::await_stopped() const {
+  constexpr int most_tries = 100;
+  for (const pid_t thread : threads_) {
+    for (int tries = 0; tries < most_tries && is_ready_to_run(thread); ++tries) sched_yield();
+  }
 }
 
 double Freezer::cpu_seconds() const {

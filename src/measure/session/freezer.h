@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <sys/types.h>
 
+#include <chrono>
 #include <vector>
 
 #include "util/fs/fd.h"
@@ -16,7 +17,10 @@ class Freezer {
 
   /// On return no thread of it can run another instruction of its own. Each has a stop signal pending, which the
   /// system handles before it returns to the thread, so there is no need to wait for them to be scheduled.
-  void stop();
+  /// Returns the moment at which the last of them was signalled.
+  std::chrono::steady_clock::time_point stop();
+  /// Gives up the core until the threads have handled that signal. Till then the system counts them as waiting to run.
+  void await_stopped() const;
   void resume() const;
   void kill() const;
 
@@ -31,6 +35,7 @@ class Freezer {
 
  private:
   void send(int signal) const;
+  bool is_ready_to_run(pid_t thread) const;
 
   pid_t pid_;
   Fd process_;

@@ -32,6 +32,15 @@ void limit_memory(const SessionSetup& setup, const Arena& arena, Command& comman
   command.limits[RLIMIT_AS] = memory + addresses_per_thread * likely_threads;
 }
 
+/// A last-level cache keeps only a part of what is read once, so as not to be emptied by a scan. It takes a few passes
+/// to hold what it would in a loop. Small tensors stay in a nearer cache, and huge ones in none.
+int passes_to_warm(uint64_t bytes) {
+  constexpr uint64_t fits_nearer_cache = uint64_t{512} << 10U;
+  constexpr uint64_t fits_no_cache = uint64_t{128} << 20U;
+  constexpr int for_the_last_cache = 4;
+  return bytes > fits_nearer_cache && bytes < fits_no_cache ? for_the_last_cache : 1;
+}
+
 }  // namespace
 
 RunnerLaunch host_launch(const SessionSetup& setup, const Arena& arena) {
@@ -88,7 +97,8 @@ CallFacts HostSession::run(const Truth& truth, size_t first_call, const protocol
     arena_.fill(arrangement, truth, first_call);
     facts.seconds = runner_.call(limit);
   }
-  threadless_trial_ = runner_.reply().threadless != 0 ? std::optional(trial.id) : std::nullopt;
+  facts.has_threads = runner_.reply().threadless == 0;
+  threadless_trial_ = facts.has_threads ? std::nullopt : std::optional(trial.id);
   runner_.require_intact_bands();
   return facts;
 }
@@ -115,10 +125,14 @@ CallFacts HostSession::timed_call(const Truth& truth, size_t first_call, const p
   // Once it has taken this case without starting a thread, it stays on the first core, which then fills all.
   const bool is_threaded = threadless_trial_ != truth.trial().id;
   runner_.freezer().pin(is_threaded ? setup_.cores : std::vector{setup_.cores.front()});
+  runner_.freezer().await_stopped();
+  const int passes = passes_to_warm(truth.trial().tensors.tensor_bytes() * arrangement.calls);
   on_each_core(is_threaded, [&](const Share& share) {
     arena_.fill(arrangement, truth, first_call, share);
-    arena_.read_through(arrangement, protocol::writable_arena, share);
-    arena_.read_through(arrangement, protocol::read_only_arena, share);
+    for (int pass = 0; pass < passes; ++pass) {
+      arena_.read_through(arrangement, protocol::writable_arena, share);
+      arena_.read_through(arrangement, protocol::read_only_arena, share);
+    }
   });
   const double usual_read = seconds_to_read_outputs(arrangement, is_threaded);
   CallFacts facts = call_noting_waits(limit);
@@ -128,9 +142,6 @@ CallFacts HostSession::timed_call(const Truth& truth, size_t first_call, const p
   constexpr double clearly_longer = 1.5;
   const double read = seconds_to_read_outputs(arrangement, is_threaded);
   setup_.crew->rest();
-  if (getenv("OPSMITH_DEBUG_CLOCK"))
-    fmt::print(stderr, "call {:.1f} lost {:.1f} usual {:.1f} read {:.1f}\n", facts.seconds * 1e6,
-               facts.lost_seconds * 1e6, usual_read * 1e6, read * 1e6);
   if (read > clearly_longer * usual_read) facts.seconds += read - usual_read;
   return facts;
 }

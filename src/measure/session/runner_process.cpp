@@ -112,8 +112,10 @@ void RunnerProcess::measure_handshake() {
   constexpr int tries = 6;
   const PinnedScope beside({setup_.cores.front()});
   handshake_seconds_ = idle_runner_seconds;
-  for (int i = 0; i < tries; ++i)
+  for (int i = 0; i < tries; ++i) {
+    freezer_->await_stopped();
     handshake_seconds_ = std::min(handshake_seconds_, exchange(protocol::Verb::call, idle_runner_seconds));
+  }
 }
 
 void RunnerProcess::arrange(const Trial& trial, const protocol::Arrangement& arrangement, double limit) {
@@ -170,12 +172,11 @@ double RunnerProcess::exchange(const void* message, size_t size, double limit,
                                const std::function<void()>& once_resumed) {
   arena_.hand_to(serial_);
   send(channel_.get(), message, size, MSG_NOSIGNAL | MSG_DONTWAIT);
-  const Stopwatch watch;
+  const auto start = std::chrono::steady_clock::now();
   freezer_->resume();
   if (once_resumed) once_resumed();
   reply_ = await_reply(limit);
-  freezer_->stop();
-  const double seconds = watch.seconds();
+  const double seconds = std::chrono::duration<double>(freezer_->stop() - start).count();
   if (reply_.kind != protocol::Reply::Kind::done) {
     const Fault fault = explain_reply(reply_, trial_, arrangement_);
     fail(fault.kind, fault.detail);

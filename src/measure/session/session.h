@@ -41,6 +41,7 @@ struct CallFacts {
   double seconds = 0;  ///< of all of them, less the handshake
   /// For how long other work on the machine held them up. Where that is known exactly, `seconds` leaves it out.
   double lost_seconds = 0;
+  bool has_threads = false;            ///< on a host: the process has started some
   std::optional<int64_t> launches;     ///< on a device: the fewest that any one call made
   std::optional<std::string> device;   ///< as its runtime names it
   std::optional<ClockReading> clocks;  ///< what `seconds` was made of, where a device's own clock timed them

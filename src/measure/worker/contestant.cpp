@@ -71,7 +71,9 @@ std::optional<TrialTime> Contestant::run(size_t trial, bool against_front) {
   if (!is_running()) return std::nullopt;
   const Trial& planned = venue_.plan.trials[trial];
   const uint8_t poison = poisons.at((processes_used_ - 1) % poisons.size());
-  const protocol::Arrangement arrangement = arrange_trial(planned, against_front, poison);
+  // To wake and stop a kernel's other threads costs far more than a window saves by staying in a nearer cache.
+  const size_t calls_at_once = has_threads_ ? planned.calls : planned.calls_at_once();
+  const protocol::Arrangement arrangement = arrange_trial(planned, calls_at_once, against_front, poison);
   try {
     TrialTime time;
     CallFacts facts;
@@ -117,6 +119,7 @@ void Contestant::record(size_t trial, const protocol::Arrangement& arrangement, 
   TrialEvidence& evidence = record.evidence;
   ++evidence.runs;
   device_name_ = facts.device;
+  has_threads_ = facts.has_threads;
   has_left_its_stream_ = has_left_its_stream_ || facts.left_its_stream;
   if (facts.launches) evidence.launches = std::min(evidence.launches.value_or(INT64_MAX), *facts.launches);
 

@@ -64,6 +64,7 @@ class Contestant : public Side {
   std::vector<Record> records_;
   std::map<size_t, size_t> record_of_;  ///< by trial
   std::optional<std::string> device_name_;
+  bool has_threads_ = false;  ///< after the latest trial
   bool has_left_its_stream_ = false;
   bool is_far_off_ = false;
   double seconds_in_kernel_ = 0;

@@ -9,9 +9,12 @@
 #include "util/base/text.h"
 
 // clang-format off: the last needs the others, and does not include them.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"  // falsely, inside Wave's string class
 #include <boost/wave/cpplexer/re2clex/aq.hpp>
 #include <boost/wave/cpplexer/re2clex/scanner.hpp>
 #include <boost/wave/cpplexer/re2clex/cpp_re.hpp>
+#pragma GCC diagnostic pop
 // clang-format on
 
 namespace opsmith {
