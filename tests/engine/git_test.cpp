@@ -54,6 +54,15 @@ TEST_F(ArchiveRepository, FinishesWhatAKilledWriterLeft) {
   EXPECT_EQ(git("repo", {"status", "--porcelain"}), "");
 }
 
+TEST_F(ArchiveRepository, MendsAnIndexThatAKillLeftBehindItsFiles) {
+  commit("norm", {{"k.cpp", "1"}, {"old.h", "1"}});
+  commit("norm", {{"k.cpp", "2"}});
+  git("repo", {"reset", "-q", "HEAD~", "--", "norm"});
+  write("repo/.git/opsmith-unfinished", "norm");
+  commit("norm", {{"k.cpp", "2"}});
+  EXPECT_EQ(git("repo", {"status", "--porcelain"}), "");
+}
+
 TEST_F(ArchiveRepository, MayBeBare) {
   git("", {"init", "-q", "--bare", "repo"});
   const std::string made = commit("norm", {{"k.cpp", "1"}});

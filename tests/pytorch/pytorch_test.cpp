@@ -268,10 +268,10 @@ extern "C" void kernel(const op::Args& a) {
     return verdict.out;
   };
   // The tests share one cache, which outlives them, so each run needs models of its own.
-  const std::string first = model + fmt::format("# {}\n", path().string());
+  const std::string first = model + fmt::format("folder = '{}'\n", path().string());
   EXPECT_THAT(verdict_with(first), HasSubstr("ValueError: []"));
   EXPECT_THAT(verdict_with(first), HasSubstr("ValueError: ['planted']"));
-  EXPECT_THAT(verdict_with(first + "# another\n"), HasSubstr("ValueError: []"));
+  EXPECT_THAT(verdict_with(first + "another = True\n"), HasSubstr("ValueError: []"));
 }
 
 TEST_F(PytorchTest, AFailingReferenceIsBlamedAtItsLine) {

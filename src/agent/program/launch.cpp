@@ -115,10 +115,7 @@ AgentLaunch::AgentLaunch(const Plugin& plugin, const Turn& turn) : logins_(login
              .network = turn.options.at("network") == "true"};
   if (fs::exists(places_.installation / "bin/opsmith")) places_.command = "bin/opsmith";
   for (const auto& path : split(turn.options.at("read"), ':')) places_.readable.emplace_back(path);
-  // An agent may compile for itself, and the g++ in its PATH may start one that lies outside /usr.
-  if (find_program("g++")) {
-    for (const Mount& mount : locate_program("g++").mounts) places_.readable.push_back(mount.host);
-  }
+  for (const Mount& mount : mounts_for_gxx()) places_.readable.push_back(mount.host);  // it may compile for itself
 
   command_ = {.argv = {program}, .directory = inside::scratch};
   for (const Document& argument : spawn["arguments"].items()) {

@@ -80,6 +80,9 @@ void require_clean(git_repository* repository, const git_strarray& paths) {
 }
 
 void check_out(git_repository* repository, const git_strarray& paths) {
+  // A checkout passes over files that are already right, so after a kill it would leave their old entries in the index.
+  const auto head = git_own(git_object_free, git_revparse_single, repository, "HEAD");
+  git_check(git_reset_default(repository, head.get(), &paths));
   git_checkout_options options;
   git_check(git_checkout_options_init(&options, GIT_CHECKOUT_OPTIONS_VERSION));
   options.checkout_strategy = GIT_CHECKOUT_FORCE | GIT_CHECKOUT_REMOVE_UNTRACKED;

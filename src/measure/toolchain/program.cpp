@@ -127,4 +127,8 @@ Program locate_program(const std::string& name) {
   return program;
 }
 
+std::vector<Mount> mounts_for_gxx() {
+  return find_real_program("g++") ? locate_program("g++").mounts : std::vector<Mount>{};
+}
+
 }  // namespace opsmith

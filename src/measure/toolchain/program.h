@@ -29,4 +29,7 @@ struct Program {
 /// would want a home folder, and builds are cached here anyway. A missing program is a SurroundingsError.
 Program locate_program(const std::string& name);
 
+/// What a sandbox must show beside /usr for a program in it to run `g++`. Nothing if there is none.
+std::vector<Mount> mounts_for_gxx();
+
 }  // namespace opsmith

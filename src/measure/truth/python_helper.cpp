@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 
+#include "measure/toolchain/program.h"
 #include "util/data/json.h"
 #include "util/fs/paths.h"
 
@@ -76,6 +77,7 @@ Command helper_command(const std::string& module, const Strings& arguments, cons
     command.environment["TORCHINDUCTOR_CACHE_DIR"] = "/inductor";
     command.environment["TORCHINDUCTOR_COMPILE_THREADS"] = "1";  // more would be a pool that outlives the compiling
     command.environment["PATH"] = "/usr/local/bin:/usr/bin:/bin";
+    policy.mounts.append_range(mounts_for_gxx());
   }
   if (!rights.device.empty()) {
     policy.mounts.push_back({"/sbin", "/sbin", Access::read, true});  // Triton asks ldconfig for the driver

@@ -7,7 +7,7 @@
 #include "layernorm.h"
 
 extern "C" void kernel(const op::Args& a) {
-  const long done[6] = {0, 0, -1, 0, 0, 0};
+  const long done[9] = {0, 0, -1};  // as large as protocol::Reply
   const timespec pause{1, 0};
   static int calls;
   if (calls++ == 0) {
