@@ -37,7 +37,7 @@ batch::BatchRequest batch_request(const Arguments& arguments) {
 Exit show_batch_plan(const Arguments& arguments, const batch::BatchRequest& request) {
   const batch::BatchSummary plan = batch::plan_batch(request);
   arguments.print(plan, batch::describe_plan(plan));
-  return std::ranges::count(plan.ops, Standing::error, &batch::OpRow::status) > 0 ? Exit::bad_input : Exit::ok;
+  return std::ranges::contains(plan.ops, Standing::error, &batch::OpRow::status) ? Exit::bad_input : Exit::ok;
 }
 
 Exit run_batch_task(const Arguments& arguments, const batch::BatchRequest& request) {

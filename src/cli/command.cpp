@@ -40,7 +40,7 @@ std::optional<int> Arguments::positive_integer(const std::string& name) const {
 
 std::string Arguments::choice(const std::string& name, const Strings& choices) const {
   std::string chosen = text(name, choices.front());
-  if (std::ranges::count(choices, chosen) == 0) throw InputError(name + ": " + unknown_name("value", chosen, choices));
+  if (!std::ranges::contains(choices, chosen)) throw InputError(name + ": " + unknown_name("value", chosen, choices));
   return chosen;
 }
 

@@ -61,7 +61,7 @@ std::optional<Invocation> parse_command_line(const Strings& words) {
     parser->footer("Example:\n  " + command.example);
     parser->require_subcommand(command.run ? 0 : 1);
     // Every command's options would take a third of a quick command's time.
-    if (std::ranges::count(words, parser->get_name()) > 0) {
+    if (std::ranges::contains(words, parser->get_name())) {
       command = command.with_plugin_parameters();
       for (const Parameter& parameter : command.parameters) add_parameter(*parser, parameter);
     }

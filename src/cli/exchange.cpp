@@ -49,8 +49,7 @@ FileTree model_with_its_cases(const fs::path& model) {
   FileTree files{{model.filename(), source}};
   for (const auto& entry : fs::directory_iterator(fs::absolute(model).parent_path())) {
     const std::string name = entry.path().filename();
-    if (matches_any({"*.json", "*.jsonl"}, name) &&
-        (entry.path().stem() == model.stem() || source.find(name) != std::string::npos))
+    if (matches_any({"*.json", "*.jsonl"}, name) && (entry.path().stem() == model.stem() || source.contains(name)))
       files[name] = read_file(entry.path());
   }
   return files;

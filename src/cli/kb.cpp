@@ -65,7 +65,7 @@ Exit list_lessons(const Arguments& arguments) {
   const Strings classes = named_classes(arguments);
   const std::string status = arguments.choice("--status", {"any", "candidate", "promoted", "demoted", "rejected"});
   const auto misses = [](const Strings& offered, const Strings& wanted) {
-    return !offered.empty() && !wanted.empty() && std::ranges::count(offered, wanted.back()) == 0;
+    return !offered.empty() && !wanted.empty() && !std::ranges::contains(offered, wanted.back());
   };
   kb::Found found = kb::all_lessons();
   std::erase_if(found.lessons, [&](const kb::Lesson& lesson) {
@@ -123,7 +123,7 @@ kb::Lesson given_draft(const Arguments& arguments) {
   if (arguments.has("--title")) draft.title = arguments.text("--title");
   if (arguments.has("--target")) draft.targets = named_targets(arguments);
   if (arguments.has("--class")) draft.classes = named_classes(arguments);
-  std::ranges::copy(arguments.texts("--symptom"), std::back_inserter(draft.symptoms));
+  draft.symptoms.append_range(arguments.texts("--symptom"));
   if (const std::string excess = kb::excess_code(draft.text()); !excess.empty()) throw InputError({origin}, excess);
   return draft;
 }

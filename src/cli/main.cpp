@@ -18,7 +18,7 @@ Exit run_command_line(const Strings& words) {
 
 int report_failure(const Strings& words, Exit exit, const char* message) {
   std::fputs(("opsmith: " + printable(message) + "\n").c_str(), stderr);
-  if (std::ranges::count(words, "--json") > 0)
+  if (std::ranges::contains(words, "--json"))
     std::puts(dump_json({{"error", message}, {"exit", static_cast<int>(exit)}}, 2).c_str());
   return static_cast<int>(exit);
 }
@@ -33,7 +33,7 @@ int main(int argc, char** argv) {
   try {
     return static_cast<int>(cli::run_command_line(words));
   } catch (Interrupted& error) {
-    const bool says_more = std::string_view(error.what()).find('\n') != std::string_view::npos;
+    const bool says_more = std::string_view(error.what()).contains('\n');
     if (!says_more) error.add_context("working. Nothing is lost; to go on, give the same command again");
     return cli::report_failure(words, error.exit(), error.what());
   } catch (const Error& error) {

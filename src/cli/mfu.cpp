@@ -177,7 +177,7 @@ Exit run_mfu_profiles(const Arguments& arguments) {
 
 std::vector<Parameter> joined_parameters(std::initializer_list<std::vector<Parameter>> groups) {
   std::vector<Parameter> all;
-  for (const auto& group : groups) all.insert(all.end(), group.begin(), group.end());
+  for (const auto& group : groups) all.append_range(group);
   return all;
 }
 

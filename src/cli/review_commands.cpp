@@ -88,7 +88,7 @@ Exit run_doctor(const Arguments& arguments) {
                         .lane = Lane(arguments.text("--lane", Lane().address())).address(),
                         .hw = arguments.text("--hw"),
                         .config = arguments.text("--config")});
-  const bool ok = std::ranges::count(diagnoses, review::Diagnosis::Status::failed, &review::Diagnosis::status) == 0;
+  const bool ok = !std::ranges::contains(diagnoses, review::Diagnosis::Status::failed, &review::Diagnosis::status);
   arguments.print({{"ok", ok}, {"checks", diagnoses}}, diagnoses_text(diagnoses));
   return ok ? Exit::ok : Exit::surroundings;
 }

@@ -55,8 +55,8 @@ std::vector<Parameter> run_parameters() {
 }
 
 bool is_flag_of_run(const std::string& flag) {
-  return flag == "--help" || std::ranges::count(run_parameters(), flag, &Parameter::name) > 0 ||
-         std::ranges::count(common_options(), flag, &Parameter::name) > 0;
+  return flag == "--help" || std::ranges::contains(run_parameters(), flag, &Parameter::name) ||
+         std::ranges::contains(common_options(), flag, &Parameter::name);
 }
 
 /// The options that modes declare. Modes may share one, so whether it is required or may be repeated is left to them.
@@ -83,7 +83,7 @@ ModeOptions given_mode_options(const Arguments& arguments, const Strings& reques
       const std::string flag = "--" + option.name;
       if (!is_flag_of_run(flag)) {
         if (arguments.has(flag)) given[option.name] = arguments.texts(flag);
-      } else if (std::ranges::count(requested, mode.name) > 0) {
+      } else if (std::ranges::contains(requested, mode.name)) {
         (*mode.manifest)["options"][option.name].fail("`opsmith run` has " + flag + " already");
       }
     }

@@ -37,7 +37,7 @@ void check_against_plugins(const Workflow& workflow, const fs::path& file, const
   Strings gates = owner ? own_gate_names(*owner) : Strings{};
   ActionResults actions = owner ? owner->action_results() : core_actions();
   for (const std::string& name : keys_of(plugin_folders(PluginKind::mode))) {
-    std::ranges::copy(gate_names(name, target), std::back_inserter(gates));
+    gates.append_range(gate_names(name, target));
     if (owner) continue;
     for (const auto& [action, results] : load_mode(name).action_results())
       std::ranges::copy(results, std::back_inserter(actions[action]));

@@ -173,7 +173,7 @@ void decide_run(const fs::path& workspace, const std::string& choice, const std:
   auto [lock, opened] = open_locked(workspace, {});
   const Strings choices = summarize(opened, false).choices.value_or(Strings{});
   if (choices.empty()) throw InputError({workspace}, "is not waiting for a decision");
-  if (std::ranges::count(choices, choice) == 0) throw InputError(unknown_name("choice", choice, choices));
+  if (!std::ranges::contains(choices, choice)) throw InputError(unknown_name("choice", choice, choices));
   Recorder(std::move(opened))
       .record({.event = Event::Kind::decided, .why = note.empty() ? choice : choice + ": " + note, .choice = choice});
 }

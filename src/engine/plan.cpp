@@ -38,7 +38,7 @@ bool has_same_options(const Job& job, const RunRequest& request) {
 }
 
 bool declares(const Mode& mode, const std::string& option) {
-  return std::ranges::count(mode.options, option, &ModeOption::name) > 0;
+  return std::ranges::contains(mode.options, option, &ModeOption::name);
 }
 
 /// An option that none of the requested modes declares would be dropped without a word.
@@ -149,7 +149,7 @@ Plan make_plan(const RunRequest& request) {
   if (!request.hw.empty()) mfu::load_profile(request.hw);
   if (request.modes.empty()) throw InputError("--mode names no mode");
   for (const auto& [mode, file] : request.workflows) {
-    if (std::ranges::count(request.modes, mode) == 0)
+    if (!std::ranges::contains(request.modes, mode))
       throw InputError("--workflow: " + unknown_name("mode", mode, request.modes));
   }
   require_takers(request);

@@ -48,7 +48,7 @@ Verdict judge_symbols(const GateInput& input) {
   if (!was_built(input.evidence)) return lacks_evidence("the kernel was not built");
   Strings allowed = input.op.allowed_symbols;
   for (const Language* language : input.target.languages_of(input.kernel))
-    std::ranges::copy(language->allowed_symbols, std::back_inserter(allowed));
+    allowed.append_range(language->allowed_symbols);
   Strings refused;
   for (const std::string& symbol : input.evidence.build->imported_symbols) {
     if (!matches_any(allowed, symbol)) refused.push_back(demangled(symbol));
@@ -91,7 +91,7 @@ Verdict judge_delivery(const GateInput& input) {
     }
   }
   for (const auto& [name, bytes] : input.kernel) {
-    if (bytes.find('\0') != std::string::npos) {
+    if (bytes.contains('\0')) {
       return Verdict::fail(
           "BINARY_FILE",
           fmt::format("{} is not UTF-8 text. A kernel is delivered as source alone: remove it, or save it as UTF-8.",

@@ -76,12 +76,12 @@ std::string failure_pattern(const Evidence& evidence) {
   Strings failing;
   Strings passing;
   const auto add = [](Strings& list, const std::string& name) {
-    if (std::ranges::count(list, name) == 0) list.push_back(name);
+    if (!std::ranges::contains(list, name)) list.push_back(name);
   };
   for (const TrialEvidence& trial : evidence.trials) {
     if (trial.id.kind != CaseKind::held_back) add(is_precise(trial) ? passing : failing, describe_sizes(trial.id.dims));
   }
-  std::erase_if(passing, [&](const std::string& name) { return std::ranges::count(failing, name) > 0; });
+  std::erase_if(passing, [&](const std::string& name) { return std::ranges::contains(failing, name); });
   if (failing.empty()) return "\nEvery shown case passes.";
   if (passing.empty()) return "\nEvery shown case fails.";
   return fmt::format("\nFails at: {}\nPasses at: {}", head(join(failing, "; "), 400), head(join(passing, "; "), 400));

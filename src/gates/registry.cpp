@@ -16,7 +16,7 @@ void add_plugin_gates(const Plugin& plugin, std::vector<Gate>& gates) {
   std::vector<Gate> added = plugin.contributions().gates;
   for (const Document& entry : plugin.manifest["gates"].items()) added.push_back(script_gate(plugin, entry));
   for (Gate& gate : added) {
-    if (std::ranges::count(gates, gate.name, &Gate::name) > 0)
+    if (std::ranges::contains(gates, gate.name, &Gate::name))
       plugin.manifest["gates"].fail("there is already a gate named '" + gate.name + "'");
     gates.push_back(std::move(gate));
   }
@@ -47,7 +47,7 @@ bool has_held_back_trial(const Evidence& evidence) {
 
 GateRegistry::GateRegistry(const std::string& mode, const std::string& target) : mode_(mode) {
   for (const auto& group : {artifact_gates(), run_gates(), {precision_gate()}, speed_gates(), source_gates()})
-    gates_.insert(gates_.end(), group.begin(), group.end());
+    gates_.append_range(group);
   const Plugin target_plugin = find_plugin(PluginKind::target, target);
   target_ = read_target(target_plugin);
   std::ranges::move(device_gates(target_), std::back_inserter(gates_));
@@ -76,7 +76,7 @@ Verification GateRegistry::judge(const Operator& op, const FileTree& kernel, con
   std::vector<Gate> gates = gates_;
   for (const Language* language : target.languages_of(kernel)) {
     if (const auto own = language_gates_.find(language->name); own != language_gates_.end())
-      std::ranges::copy(own->second, std::back_inserter(gates));
+      gates.append_range(own->second);
   }
   for (const Gate& gate : gates) {
     const Verdict& verdict = result.gates[gate.name] = apply_gate(gate, input);

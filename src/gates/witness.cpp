@@ -36,7 +36,7 @@ void require_hard_operator(const Operator& op, const std::vector<TrivialKernelEv
     std::map<std::string, std::string> passing;  // what the first kernel to pass writes, by output
     for (const TrivialKernelEvidence& kernel : tried) {
       if (kernel.dtype != dtype) continue;
-      if (std::ranges::count(outputs, kernel.tensor) == 0) outputs.push_back(kernel.tensor);
+      if (!std::ranges::contains(outputs, kernel.tensor)) outputs.push_back(kernel.tensor);
       if (std::ranges::all_of(kernel.trials, is_precise)) passing.emplace(kernel.tensor, kernel.writes);
     }
     if (outputs.empty() || passing.size() < outputs.size()) continue;

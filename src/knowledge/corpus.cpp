@@ -54,7 +54,7 @@ bool read_in_pieces(const CorpusFile& file, const std::function<void(std::string
     std::string piece(std::min<uintmax_t>(piece_bytes, file.bytes - start), '\0');
     if (!stream.seekg(static_cast<std::streamoff>(start)).read(piece.data(), std::ssize(piece)))
       throw InputError({file.path}, "cannot be read to its end");
-    if (start == 0 && piece.find('\0') != std::string::npos) return false;
+    if (start == 0 && piece.contains('\0')) return false;
     visit(piece, lines);
     if (start + piece.size() == file.bytes) break;
     // The next piece starts with a line, if one is near.

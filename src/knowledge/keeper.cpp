@@ -41,7 +41,7 @@ Lesson testify_locked(const std::string& id, const Testimony& testimony) {
 
 /// Whether every name of `wanted` is among `offered`, where an empty list means any.
 bool includes_names(const Strings& offered, const Strings& wanted) {
-  const auto is_offered = [&](const std::string& name) { return std::ranges::count(offered, name) > 0; };
+  const auto is_offered = [&](const std::string& name) { return std::ranges::contains(offered, name); };
   return offered.empty() || (!wanted.empty() && std::ranges::all_of(wanted, is_offered));
 }
 

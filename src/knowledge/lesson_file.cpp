@@ -61,7 +61,7 @@ Strings listed_names(const Document& list) {
     for (const std::string& name : split(item, ',')) names.push_back(lowercase(trim(name)));
   }
   std::erase(names, "");
-  return std::ranges::count(names, "any") > 0 ? Strings{} : names;
+  return std::ranges::contains(names, "any") ? Strings{} : names;
 }
 
 Strings known_classes(const Document& list) {
@@ -188,7 +188,7 @@ std::string with_standing(const std::string& bytes, const Lesson& lesson) {
   if (!lines) return format_lesson(lesson);
   std::ranges::move(standing_lines(lesson), std::back_inserter(*lines));
   lines->insert(lines->end(), file.lines.data() + file.close, file.lines.data() + file.lines.size());
-  const char* line_end = bytes.find("\r\n") == std::string::npos ? "\n" : "\r\n";
+  const char* line_end = !bytes.contains("\r\n") ? "\n" : "\r\n";
   return std::string(bytes.starts_with(byte_order_mark) ? byte_order_mark : "") + join(*lines, line_end) + line_end;
 }
 

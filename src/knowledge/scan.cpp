@@ -47,7 +47,7 @@ Candidate read_candidate(const std::string& name, const std::string& bytes) {
     Strings front = candidate.draft.symptoms;
     front.push_back(replace_all(candidate.draft.title, " [...]", ""));
     for (const std::string& words : front) {
-      if (one_line.find(words) == std::string::npos) candidate.text += "\n" + printable(words);
+      if (!one_line.contains(words)) candidate.text += "\n" + printable(words);
     }
     return candidate;
   } catch (const InputError& error) {

@@ -58,7 +58,7 @@ fs::path own_folder() {
 
 bool is_lesson_id(const std::string& id) {
   constexpr size_t longest_id = 252;  // a file's name may have 255 bytes, and .md takes three
-  return !id.empty() && id.size() <= longest_id && id[0] != '.' && id.find('/') == std::string::npos && id != "README";
+  return !id.empty() && id.size() <= longest_id && id[0] != '.' && !id.contains('/') && id != "README";
 }
 
 Shelves::Shelves() : own_(own_folder()) {

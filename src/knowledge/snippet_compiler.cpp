@@ -66,7 +66,7 @@ std::string SnippetCompiler::implied_includes() const {
   std::string includes;
   size_t count = 0;
   for (const auto& [name, path] : headers_) {
-    if (name.find('/') != std::string::npos || !matches_any({"*.@(h|hh|hpp|cuh)"}, name)) continue;
+    if (name.contains('/') || !matches_any({"*.@(h|hh|hpp|cuh)"}, name)) continue;
     includes += fmt::format("#include \"{}\"\n", name);
     ++count;
   }
@@ -97,7 +97,7 @@ std::string SnippetCompiler::build_log(const std::string& name, const std::strin
 std::string SnippetCompiler::errors_in(const Snippet& snippet) const {
   const std::string name = snippet_file(builder_.target(), snippet.extension());
   if (name.empty()) return fmt::format("the target {} builds no {} files", builder_.target().name, snippet.extension());
-  const bool includes = std::ranges::count(cpp_tokens(snippet.code), CppToken::Kind::include, &CppToken::kind) > 0;
+  const bool includes = std::ranges::contains(cpp_tokens(snippet.code), CppToken::Kind::include, &CppToken::kind);
   Strings starts{includes ? "" : basic_includes};
   // Second, since a snippet that needs none of them must not fail for theirs being in another language.
   if (!includes && !implied_includes().empty()) starts.push_back(basic_includes + implied_includes());

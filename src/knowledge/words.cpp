@@ -122,7 +122,7 @@ Strings word_pairs(std::string_view text) {
 Strings codes_in(std::string_view text) {
   Strings codes = written_words(text);
   std::erase_if(codes, [](const std::string& word) {
-    const bool is_compound = word.find('_') != std::string::npos;
+    const bool is_compound = word.contains('_');
     const char* letters = is_compound ? "ABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789" : "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
     return word.size() < 6 || word[0] == '_' || word.find_first_not_of(letters) != std::string::npos;
   });

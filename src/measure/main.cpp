@@ -28,7 +28,7 @@ int main(int argc, char** argv) {
   using namespace opsmith;
   install_interrupt_handler();
   const Strings flags(argv + 1, argv + argc);
-  if (std::ranges::count(flags, "--quiet") > 0) log::set_level(log::Level::warning);
-  if (std::ranges::count(flags, "--serve") > 0) return serve_remotely();
+  if (std::ranges::contains(flags, "--quiet")) log::set_level(log::Level::warning);
+  if (std::ranges::contains(flags, "--serve")) return serve_remotely();
   return write_all(STDOUT_FILENO, encode_outcome(measure_standard_input)) ? 0 : 1;
 }

@@ -66,7 +66,7 @@ std::string describe_advice(const CeilingReport& report) {
     if (!ceiling.done) text += name + ": " + ceiling.verdict + "\n";
   }
   const auto add_once = [&](const char* label, const Strings& lines) {
-    for (const std::string& line : lines) text += text.find(line) == std::string::npos ? label + line + "\n" : "";
+    for (const std::string& line : lines) text += !text.contains(line) ? label + line + "\n" : "";
   };
   for (const auto& [name, ceiling] : report.per_case) add_once("Try: ", ceiling.levers);
   for (const auto& [name, ceiling] : report.per_case) add_once("Warning: ", ceiling.warnings);

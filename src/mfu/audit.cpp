@@ -20,7 +20,7 @@ namespace {
 enum class Dialect { plain, gpu, ascend };
 
 Dialect dialect_of(const std::string& file, const std::string& text) {
-  const auto has = [&](const char* word) { return text.find(word) != std::string::npos; };
+  const auto has = [&](const char* word) { return text.contains(word); };
   if (file.ends_with(".asc") || has("AscendC") || has("__aicore__")) return Dialect::ascend;
   return matches_any({"*.cu", "*.cuh", "*.cl", "*.hip"}, file) || has("threadIdx") ? Dialect::gpu : Dialect::plain;
 }
@@ -52,7 +52,7 @@ bool opens_launch(const std::vector<CppToken>& tokens, size_t at) {
 std::optional<int64_t> literal_after(const std::vector<CppToken>& tokens, size_t at) {
   const auto text = [&](size_t index) { return index < tokens.size() ? tokens[index].text : ""; };
   const auto is_one_of = [&](size_t index, std::string_view marks) {
-    return text(index).size() == 1 && marks.find(text(index)) != std::string_view::npos;
+    return text(index).size() == 1 && marks.contains(text(index));
   };
   const bool is_macro = at > 0 && tokens[at - 1].kind == CppToken::Kind::directive && text(at - 1).ends_with("define");
   size_t place = at + (text(at + 1) == "=" ? 2 : 1);

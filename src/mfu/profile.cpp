@@ -26,7 +26,7 @@ namespace {
 bool has_profile_suffix(const fs::path& file) { return matches_any({"*.yaml", "*.yml", "*.json"}, file.filename()); }
 
 fs::path find_profile(const std::string& name_or_path, const fs::path& base) {
-  if (name_or_path.find('/') != std::string::npos || has_profile_suffix(name_or_path)) return base / name_or_path;
+  if (name_or_path.contains('/') || has_profile_suffix(name_or_path)) return base / name_or_path;
   const auto files = profile_files();
   if (files.contains(name_or_path)) return files.at(name_or_path);
   for (const auto& [name, file] : files) {

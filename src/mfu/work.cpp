@@ -140,7 +140,7 @@ std::optional<double> find_dim(const Dims& dims, const std::string& name) {
 
 void refuse_other_dims(const Dims& dims, const Strings& known) {
   for (const std::string& name : keys_of(dims)) {
-    if (std::ranges::count(known, lowercase(name), lowercase) == 0)
+    if (!std::ranges::contains(known, lowercase(name), lowercase))
       throw InputError(fmt::format("unknown size '{}'; known: {}", name, known.empty() ? "none" : join(known, ", ")));
   }
 }

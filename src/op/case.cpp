@@ -71,7 +71,7 @@ void check_index_shape(const TensorLayout& indices, const TensorLayout& input) {
 int64_t checked_dim(const Dim& dim, const Sizes& given) {
   if (!given.contains(dim.name) && dim.min != dim.max) throw InputError(fmt::format("'{}' is not given", dim.name));
   const int64_t size = given.contains(dim.name) ? given.at(dim.name).integer() : dim.min;
-  if (!dim.values.empty() && std::ranges::count(dim.values, size) == 0) {
+  if (!dim.values.empty() && !std::ranges::contains(dim.values, size)) {
     throw InputError(fmt::format("{} = {} is not one of {}", dim.name, size, fmt::join(dim.values, ", ")));
   }
   if (size < dim.min || size > dim.max)
@@ -88,7 +88,7 @@ Value checked_attribute(const Attribute& attribute, const Sizes& given) {
   if (type == Value::Type::real) value = value.real();
   if (type == Value::Type::integer) value = value.integer();
   if (type == Value::Type::boolean && (value.real() == 0 || value.real() == 1)) value = value.truth();
-  if (value.type() != type || (attribute.values.size() > 1 && std::ranges::count(attribute.values, value) == 0)) {
+  if (value.type() != type || (attribute.values.size() > 1 && !std::ranges::contains(attribute.values, value))) {
     throw InputError(fmt::format("{} = {} is not one of the attribute's values", attribute.name, value.text()));
   }
   return value;
@@ -139,7 +139,7 @@ Case make_case(const Operator& op, Direction direction, const Sizes& sizes, Dtyp
 Sizes complete_sizes(const Operator& op, const Sizes& given) {
   const Strings known = op.size_names();
   for (const auto& [name, value] : given) {
-    if (std::ranges::count(known, name) == 0) throw InputError(unknown_name("dimension or attribute", name, known));
+    if (!std::ranges::contains(known, name)) throw InputError(unknown_name("dimension or attribute", name, known));
   }
   Sizes sizes;
   for (const Attribute& attribute : op.attrs) sizes[attribute.name] = checked_attribute(attribute, given);

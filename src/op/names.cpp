@@ -42,7 +42,7 @@ bool is_identifier(const std::string& name) {
 void FieldNames::claim(const std::string& name, const Document& place) {
   const auto refuse = [&](const char* cause) { place.fail(fmt::format("the name '{}' {}", head(name, 80), cause)); };
   if (!is_identifier(name)) refuse("must be a C++ identifier: up to 64 ASCII letters, digits and underscores");
-  if (cpp_keywords.find(" " + name + " ") != std::string_view::npos) refuse("is a C++ keyword");
+  if (cpp_keywords.contains(" " + name + " ")) refuse("is a C++ keyword");
   if (means_something_in_header(name)) refuse("already has a meaning in op.h");
   if (!taken_.insert(name).second) refuse("would be used twice in op::Args");
 }

@@ -23,7 +23,7 @@ const std::string op_file = "op.yaml";
 const std::string kernel_folder = "kernel";
 
 bool is_shared_header(const std::string& name) {
-  return name != "op.h" && name.find('/') == std::string::npos && matches_any({"*.h", "*.hpp", "*.inc"}, name);
+  return name != "op.h" && !name.contains('/') && matches_any({"*.h", "*.hpp", "*.inc"}, name);
 }
 
 /// The files under a folder by their names inside it, or one file under its own name.
@@ -111,7 +111,7 @@ std::vector<Dtype> parse_dtypes(const Document& written) {
   for (const Document& name : one_or_many(written)) {
     const Dtype dtype = dtype_at(name);
     if (!is_floating(dtype)) name.fail("dtypes takes fp32, fp16 and bf16; give an integer tensor its own 'dtype'");
-    if (std::ranges::count(dtypes, dtype) == 0) dtypes.push_back(dtype);
+    if (!std::ranges::contains(dtypes, dtype)) dtypes.push_back(dtype);
   }
   if (dtypes.empty()) written.fail("dtypes is empty");
   return dtypes;
@@ -128,7 +128,7 @@ PrecisionPolicy parse_precision(const Document& written) {
   Strings skippable;
   for (const InputProfile& profile : hostile_profiles()) skippable.emplace_back(profile.name);
   for (const std::string& name : policy.skip_profiles) {
-    if (std::ranges::count(skippable, name) == 0)
+    if (!std::ranges::contains(skippable, name))
       written["skip_profiles"].fail(unknown_name("profile", name, skippable));
   }
   return policy;
@@ -154,7 +154,7 @@ void parse_cases(const Document& written, Operator& op) {
     for (const auto& [name, value] : listed.entries()) given[name] = value.value();
     try {
       const Sizes sizes = complete_sizes(op, given);
-      if (std::ranges::count(op.cases, sizes) == 0) op.cases.push_back(sizes);
+      if (!std::ranges::contains(op.cases, sizes)) op.cases.push_back(sizes);
     } catch (const InputError& error) {
       listed.fail(std::string("in this case: ") + error.what());
     }

@@ -72,7 +72,7 @@ Dtype dtype_at(const Document& written) {
 Expression size_expression(const Operator& op, const Document& written) {
   const Strings known = op.size_names();
   const auto sample = [&](const std::string& name) {
-    if (std::ranges::count(known, name) == 0) throw InputError(unknown_name("dimension or attribute", name, known));
+    if (!std::ranges::contains(known, name)) throw InputError(unknown_name("dimension or attribute", name, known));
     return Value(1);
   };
   Expression expression = written.expression();

@@ -57,9 +57,9 @@ Target load_target_for(const std::string& name, const std::string& hw, const std
   if (!hw.empty()) target.hw = hw;
   Strings known;
   for (const Device::Model& model : target.device->models) {
-    std::ranges::copy(model.profiles, std::back_inserter(known));
+    known.append_range(model.profiles);
     if (!matches_any(model.profiles, fs::path(target.hw).stem())) continue;
-    std::ranges::copy(card ? card->flags : model.flags, std::back_inserter(target.compiler.flags));
+    target.compiler.flags.append_range(card ? card->flags : model.flags);
     auto narrowed = std::make_shared<Device>(*target.device);
     narrowed->models = {model};
     narrowed->card = card;

@@ -21,8 +21,7 @@ Stage read_stage(const Document& entry) {
 }
 
 void add_allowed_symbols(const Document& manifest, Strings& symbols) {
-  for (const auto& [group, patterns] : manifest["allowed_symbols"].entries())
-    std::ranges::copy(patterns.texts(), std::back_inserter(symbols));
+  for (const auto& [group, patterns] : manifest["allowed_symbols"].entries()) symbols.append_range(patterns.texts());
 }
 
 }  // namespace

@@ -53,7 +53,7 @@ Plugin find_lender(const Document& delivers) {
 /// One that `options` has already stays as it is.
 void add_declared_options(const Document& manifest, std::vector<ModeOption>& options) {
   for (const auto& [name, entry] : manifest["options"].entries()) {
-    if (std::ranges::count(options, name, &ModeOption::name) > 0) continue;
+    if (std::ranges::contains(options, name, &ModeOption::name)) continue;
     const bool is_path = entry["path"].flag();
     options.push_back({.name = name,
                        .value_name = entry["value"].text(is_path ? "PATH" : "TEXT"),

@@ -48,7 +48,7 @@ void call_library(const Plugin& owner, const Plugin& plugin, Contributions& made
 bool needs_served(const Plugin& plugin, const std::string& section) {
   Document part = plugin.manifest;
   for (const std::string& key : split(section, '.')) part = part[key];
-  return part && std::ranges::count(plugin.manifest["serves"].texts(), section) == 0;
+  return part && !std::ranges::contains(plugin.manifest["serves"].texts(), section);
 }
 
 /// The installed plugins whose `serves` names a section that this one has.

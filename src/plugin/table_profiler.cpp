@@ -29,7 +29,7 @@ std::vector<Strings> csv_rows(std::string_view csv) {
 std::optional<double> number_under(const Strings& titles, const Strings& header, const Strings& row) {
   for (size_t column = 0; column < std::min(header.size(), row.size()); ++column) {
     // Commas only group the digits.
-    if (std::ranges::count(titles, trim(header[column])) > 0)
+    if (std::ranges::contains(titles, trim(header[column])))
       return parse_number(trim(replace_all(row[column], ",", "")));
   }
   return std::nullopt;

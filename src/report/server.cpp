@@ -31,7 +31,7 @@ bool is_own_host(const HttpRequest& request, const ServerOptions& options) {
   Strings own = options.allowed_hosts;
   own.insert(own.end(), {"localhost", "127.0.0.1", "::1", options.host, request.local_address});
   const std::string name = host_name(request.host);
-  return !name.empty() && std::ranges::count(own, name, lowercase) > 0;
+  return !name.empty() && std::ranges::contains(own, name, lowercase);
 }
 
 HttpReply run_reply(const Index& index, const HttpRequest& request) {
@@ -63,7 +63,7 @@ void serve(const fs::path& folder, const ServerOptions& options,
   const Site site({folder});
   site.index();  // a fault in the folder is told now, and not by the first page
   void* entry = module_symbol("listener", "opsmith_listen");
-  const std::string host = options.host.find(':') == std::string::npos ? options.host : "[" + options.host + "]";
+  const std::string host = !options.host.contains(':') ? options.host : "[" + options.host + "]";
   try {
     reinterpret_cast<decltype(&opsmith_listen)>(entry)(
         {options.host, options.port, [&](int port) { ready(fmt::format("http://{}:{}/", host, port)); },

@@ -74,7 +74,7 @@ class Doctor {
   }
 
   void examine_target(const std::string& name) {
-    const bool needed = std::ranges::count(needs_.targets, name) > 0;
+    const bool needed = std::ranges::contains(needs_.targets, name);
     // With a remote lane this machine needs no compiler. The lane's own is tested below, by building the sample there.
     const bool needed_here = needed && needs_.lane == Lane().address();
     std::optional<Target> target;
@@ -100,7 +100,7 @@ class Doctor {
       return "readable";
     });
     for (const BackendReadiness& backend : backends) {
-      const bool needed = std::ranges::count(needs_.backends, backend.name) > 0;
+      const bool needed = std::ranges::contains(needs_.backends, backend.name);
       const bool ready = examine("backend " + backend.name, needed,
                                  "Supply what the message names; options can be kept in config.yaml.", [&] {
                                    if (!backend.problem.empty()) throw SurroundingsError(backend.problem);

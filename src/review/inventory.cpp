@@ -74,7 +74,7 @@ std::vector<InventoryItem> take_inventory(const fs::path& file, const std::map<s
                                          : look_for(entry, inventory["roots"][root].text(root), file.parent_path()));
   }
   for (const auto& [name, path] : roots) {
-    if (std::ranges::count(used_roots, name) == 0) throw InputError({file}, unknown_name("root", name, used_roots));
+    if (!std::ranges::contains(used_roots, name)) throw InputError({file}, unknown_name("root", name, used_roots));
   }
   return items;
 }

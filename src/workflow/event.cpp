@@ -30,7 +30,7 @@ Strings reasons_for_refusal(const Verification& verification) {
     if (!verdict.refuses()) continue;
     const bool is_cause = verdict.verdict == Verdict::Kind::fail || may_be_the_machines_fault(verdict.reason);
     Strings& list = is_cause ? causes : consequences;
-    if (std::ranges::count(list, verdict.reason) == 0) list.push_back(verdict.reason);
+    if (!std::ranges::contains(list, verdict.reason)) list.push_back(verdict.reason);
   }
   return causes.empty() ? consequences : causes;
 }

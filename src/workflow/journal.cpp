@@ -20,7 +20,7 @@ std::string whole_lines(const fs::path& file) {
   const size_t break_before = std::string_view(text).substr(0, text.size() - 1).rfind('\n');
   const size_t last_start = break_before == std::string_view::npos ? 0 : break_before + 1;
   const std::string_view last = std::string_view(text).substr(last_start);
-  const bool has_zeros = last.find('\0') != std::string_view::npos;
+  const bool has_zeros = last.contains('\0');
   const bool is_cut_short = !last.ends_with('\n') && !Json::accept(last);
   if (has_zeros || is_cut_short) text.resize(last_start);
   return text;

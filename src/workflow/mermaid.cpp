@@ -9,7 +9,7 @@ namespace {
 std::string mermaid_text(std::string_view text) {
   std::string escaped;
   for (const char letter : text) {
-    const bool special = std::string_view("\"#<>&|`%\\\n\r").find(letter) != std::string_view::npos;
+    const bool special = std::string_view("\"#<>&|`%\\\n\r").contains(letter);
     escaped += special ? fmt::format("#{};", static_cast<int>(letter)) : std::string(1, letter);
   }
   return escaped;

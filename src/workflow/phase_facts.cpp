@@ -29,7 +29,7 @@ std::string joint_handoff(const PhaseHistory& phase, const Round& round) {
       said.push_back(attempt.submission->handoff);
   }
   for (const char* status : {"needs_decision", "done", "plateau", "blocked"}) {
-    if (std::ranges::count(said, status) > 0) return status;
+    if (std::ranges::contains(said, status)) return status;
   }
   return "done";
 }

@@ -29,7 +29,7 @@ std::set<std::string> reachable(const Workflow& workflow, const Successors& succ
   for (Strings open = {workflow.start()}; !open.empty();) {
     const std::string name = open.back();
     open.pop_back();
-    if (seen.insert(name).second) std::ranges::copy(successors(workflow.state(name)), std::back_inserter(open));
+    if (seen.insert(name).second) open.append_range(successors(workflow.state(name)));
   }
   return seen;
 }
@@ -43,7 +43,7 @@ void prove_condition(const Expression& condition) {
       condition.check_types([](const std::string& name) { return fact_kind(name).fallback; },
                             [](const std::string& name, const std::string& literal) {
                               const Strings& values = fact_kind(name).values;
-                              if (!values.empty() && std::ranges::count(values, literal) == 0)
+                              if (!values.empty() && !std::ranges::contains(values, literal))
                                 throw InputError(unknown_name("value of " + name, literal, values));
                             });
   if (type != Value::Type::boolean)
@@ -88,7 +88,7 @@ void prove_cycles_capped(const Workflow& workflow, const State& state, Strings& 
 
 void prove_results(const State& state, const Strings& results) {
   for (const Transition& transition : state.next) {
-    if (!transition.when || std::ranges::count(transition.when->names(), result_fact) == 0) continue;
+    if (!transition.when || !std::ranges::contains(transition.when->names(), result_fact)) continue;
     if (results.empty()) {
       throw InputError(
           transition.when->where(),
@@ -96,7 +96,7 @@ void prove_results(const State& state, const Strings& results) {
     }
     transition.when->check_types([](const std::string& name) { return fact_kind(name).fallback; },
                                  [&](const std::string& name, const std::string& literal) {
-                                   if (name == result_fact && std::ranges::count(results, literal) == 0)
+                                   if (name == result_fact && !std::ranges::contains(results, literal))
                                      throw InputError(unknown_name("result of " + state.action, literal, results));
                                  });
   }

@@ -55,7 +55,7 @@ State::Kind read_kind(const std::string& name, const Document& entry) {
       std::ranges::find_if(keys_by_kind, [&](const Strings& own) { return static_cast<bool>(entry[own.front()]); });
   if (keys == keys_by_kind.end()) entry.fail(fmt::format("state '{}' needs one of action, role, ask and end", name));
   for (const auto& [key, value] : entry.entries()) {
-    if (std::ranges::count(*keys, key) == 0)
+    if (!std::ranges::contains(*keys, key))
       value.fail(fmt::format("state '{}' has '{}', so it cannot have '{}'", name, keys->front(), key));
   }
   return static_cast<State::Kind>(keys - keys_by_kind.begin());
@@ -138,7 +138,7 @@ void Workflow::require_actions(const ActionResults& known) const {
 
 void Workflow::require_gates(const Strings& known) const {
   for_each_member(*this, gate_facts, [&](const std::string& gate, const Location& where) {
-    if (std::ranges::count(known, gate) == 0) throw InputError(where, unknown_name("gate", gate, known));
+    if (!std::ranges::contains(known, gate)) throw InputError(where, unknown_name("gate", gate, known));
   });
 }
 

@@ -75,7 +75,7 @@ TEST_P(Http, ReadsEditsChecksAndCounts) {
   const Json last = requests().back();
   EXPECT_THAT(last["headers"].value(anthropic() ? "x-api-key" : "authorization", ""), HasSubstr(dummy_key));
   EXPECT_THAT(dump_json(last["body"]), HasSubstr(anthropic() ? R"("signature":"signed")" : "reasoning_content"));
-  EXPECT_EQ(last_message(5).find("cache_control") != std::string::npos, anthropic());
+  EXPECT_EQ(last_message(5).contains("cache_control"), anthropic());
 }
 
 TEST_P(Http, BadCallsAreAnsweredAndChangeNothing) {

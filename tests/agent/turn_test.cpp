@@ -88,7 +88,7 @@ using Supervision = AgentTest;
 bool is_running(const std::string& word) {
   for (const auto& entry : fs::directory_iterator("/proc")) {
     try {
-      if (read_file(entry.path() / "cmdline").find(word) != std::string::npos) return true;
+      if (read_file(entry.path() / "cmdline").contains(word)) return true;
     } catch (const Error&) {
       continue;
     }

@@ -28,7 +28,7 @@ std::string BatchTest::job(const std::string& name, const std::string& script, c
 
 Strings BatchTest::batch_arguments(const Strings& more) {
   Strings arguments{"batch", "nightly.yaml", "--out", "out"};
-  arguments.insert(arguments.end(), more.begin(), more.end());
+  arguments.append_range(more);
   return arguments;
 }
 

@@ -189,7 +189,7 @@ TEST_F(NightsTest, ARateLimitThatOneJobMeetsHoldsBackTheOthers) {
       {job("a", fmt::format("[ -e '{}' ] || {{ {}{}; }}\n", path("times").string(), stamp, limited) + honest()),
        job("b", fmt::format("if [ $OPSMITH_ATTEMPT = 1 ]; then\n{}else\n{}fi\n", awaits("go"), stamp + honest()))});
   const auto dispatcher = start(opsmith_command(batch_arguments()));
-  ASSERT_TRUE(eventually([&] { return text("batch.log").find("every job leaves it alone") != std::string::npos; }));
+  ASSERT_TRUE(eventually([&] { return text("batch.log").contains("every job leaves it alone"); }));
   write("go", "");
   EXPECT_TRUE(dispatcher->wait(300).value().ok()) << text("batch.log");
   const Strings times = split(text("times"), '\n');

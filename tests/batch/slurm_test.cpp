@@ -78,7 +78,7 @@ TEST_F(SlurmTest, ANewDispatcherFollowsAKilledOnesTasksAndCtrlCCancelsThem) {
   EXPECT_THAT(run_batch().err, HasSubstr("Slurm's tasks are at work"));
 
   dispatcher = start_on_slurm();
-  ASSERT_TRUE(eventually([&] { return text("batch.log").find("this one follows them") != std::string::npos; }));
+  ASSERT_TRUE(eventually([&] { return text("batch.log").contains("this one follows them"); }));
   EXPECT_EQ(queue("%i %T"), tasks);
   dispatcher->signal(SIGINT);
   EXPECT_EQ(dispatcher->wait(120).value().code, 3);

@@ -36,7 +36,7 @@ CliResult DeviceTest::verify_example(const std::string& example, const std::stri
 
 CliResult DeviceTest::verify_folder(const fs::path& op, const fs::path& kernel, const Strings& flags) const {
   Strings arguments{"verify", op, "--kernel", kernel, "--target", target_, "--json"};
-  arguments.insert(arguments.end(), flags.begin(), flags.end());
+  arguments.append_range(flags);
   return opsmith(arguments, environment_);
 }
 
@@ -52,7 +52,7 @@ PerformanceCase only_case(const CliResult& result) {
   if (result.exit > 1) return ::testing::AssertionFailure() << result;
   const Verification verification = verdict_of(result);
   for (const auto& [name, verdict] : verification.gates) {
-    if (result.exit == 1 && verdict.reason == reason && verdict.detail.find(words) != std::string::npos)
+    if (result.exit == 1 && verdict.reason == reason && verdict.detail.contains(words))
       return ::testing::AssertionSuccess();
   }
   return ::testing::AssertionFailure() << describe(verification);

@@ -48,7 +48,7 @@ class TritonTest : public DeviceTest {
 
   CliResult verify_files(const fs::path& op, const fs::path& kernel, const Strings& flags = {"--quick"}) const {
     Strings arguments{"verify", op, "--kernel", kernel, "--target", target_name_, "--json"};
-    arguments.insert(arguments.end(), flags.begin(), flags.end());
+    arguments.append_range(flags);
     return opsmith(arguments, environment_);
   }
 
@@ -190,8 +190,7 @@ TEST_F(TritonInterpreted, TheReplayMakesTheRecordedLaunchesAndImportsOnlyWhatIsA
   EXPECT_NE(binary.generated.at("listed-0.cubin").find("sm_90a"), std::string::npos);
   EXPECT_NE(binary.library.find(binary.generated.at("listed-0.cubin")), std::string::npos);
   Strings allowed;
-  for (const Language* language : target.languages_of(kernel))
-    std::ranges::copy(language->allowed_symbols, std::back_inserter(allowed));
+  for (const Language* language : target.languages_of(kernel)) allowed.append_range(language->allowed_symbols);
   for (const std::string& symbol : binary.evidence.imported_symbols)
     EXPECT_TRUE(matches_any(allowed, symbol)) << symbol;
 

@@ -60,9 +60,9 @@ void RunTest::agent(const std::vector<std::pair<std::string, std::string>>& turn
 
 Strings RunTest::run_arguments(const std::string& modes, const Strings& more) const {
   Strings arguments = {"run", "op", "--mode", modes, "--workspace", "ws", "--threads", "1"};
-  if (std::ranges::count(more, "--backend") == 0)
+  if (!std::ranges::contains(more, "--backend"))
     arguments.insert(arguments.end(), {"--backend", "command", "-B", "run=./agent.sh"});
-  arguments.insert(arguments.end(), more.begin(), more.end());
+  arguments.append_range(more);
   return arguments;
 }
 
@@ -82,7 +82,7 @@ Strings RunTest::roles(int phase) const {
 std::string RunTest::git(const std::string& repository, const Strings& arguments) const {
   Command command{.argv = {find_program("git").value(), "-c", "user.name=test", "-c", "user.email=test@localhost"},
                   .directory = path(repository)};
-  command.argv.insert(command.argv.end(), arguments.begin(), arguments.end());
+  command.argv.append_range(arguments);
   const RunResult result = run_command(command);
   EXPECT_TRUE(result.ok()) << result.err;
   return std::string(trim(result.out));

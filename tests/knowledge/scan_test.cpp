@@ -40,7 +40,7 @@ class KbScan : public KbTest {
 
   CliResult scan(const std::string& lesson, const Strings& more = {}) const {
     Strings arguments{"kb", "scan", write("c.md", lesson), "--source", "vendor", "--public", "vendor/include"};
-    arguments.insert(arguments.end(), more.begin(), more.end());
+    arguments.append_range(more);
     return opsmith(arguments);
   }
 
@@ -157,7 +157,7 @@ class LearnMode : public KbScan {
   Strings files_with(const std::string& folder, const std::string& word) const {
     Strings found;
     for (const auto& entry : fs::recursive_directory_iterator(path(folder))) {
-      if (entry.is_regular_file() && read_file(entry).find(word) != std::string::npos) found.push_back(entry.path());
+      if (entry.is_regular_file() && read_file(entry).contains(word)) found.push_back(entry.path());
     }
     return found;
   }

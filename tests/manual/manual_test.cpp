@@ -21,7 +21,7 @@ class ManualTest : public FolderTest {
 
   Strings completions(const Strings& words) const {
     Strings arguments = {"complete", "--json", "--"};
-    arguments.insert(arguments.end(), words.begin(), words.end());
+    arguments.append_range(words);
     const Json answer = opsmith(arguments).json();
     if (!answer["paths"].get<std::string>().empty()) return {answer["paths"].get<std::string>()};
     return keys_of(answer["words"].get<std::map<std::string, std::string>>());

@@ -31,7 +31,8 @@ struct FakeSide : Side {
   double seconds_spent() const override { return 0; }
 
   std::optional<TrialTime> run(size_t trial, bool /*against_front*/) override {
-    if (runs_left == 0 || --runs_left == 0) return std::nullopt;
+    if (runs_left > 0) --runs_left;
+    if (runs_left == 0) return std::nullopt;
     EXPECT_TRUE(seen.insert(trial).second) << "a process could answer from memory";
     const bool is_cold = plan.trials[trial].is_timed &&
                          std::ranges::count_if(seen, [&](size_t index) { return plan.trials[index].is_timed; }) == 1;
@@ -59,6 +60,7 @@ class Contesting : public ::testing::Test {
   /// The samples of the one listed case, by side.
   std::vector<std::vector<double>> hold(Depth depth = Depth::full) {
     std::vector<Side*> all;
+    all.reserve(sides.size());
     for (FakeSide& side : sides) all.push_back(&side);
     Contest contest(plan, checking_passes(plan, depth), RoundPolicy::of(depth, false, sides.size() == 3), all,
                     all.size());

@@ -29,7 +29,7 @@ TEST_F(Sharing, ATimingPausesWorkThatWouldNeverEndAndThePauseIsNoTimeOut) {
   const fs::path status = fs::path("/proc") / trim(read_file(path("pid"))) / "status";
   {
     const Lease timing(Lease::Use::timing);
-    await([&] { return read_file(status).find("(stopped)") != std::string::npos; });
+    await([&] { return read_file(status).contains("(stopped)"); });
     write("end", "");
     EXPECT_EQ(work.wait_for(std::chrono::milliseconds(3500)), std::future_status::timeout);
   }
@@ -46,7 +46,7 @@ TEST_F(Sharing, AVerdictThatWaitsIsToldWhatFor) {
   const Process waiting(logged);
   await([&] {
     const std::string said = read_file("/proc/self/fd/" + std::to_string(log.get()));
-    return said.find("waiting for the lane: another job is timing softmax") != std::string::npos;
+    return said.contains("waiting for the lane: another job is timing softmax");
   });
 }
 

@@ -179,7 +179,7 @@ TEST(OpYaml, NoMacroOfTheHeadersCanNameAField) {
   const Document place = Document::parse("{}", "op.yaml", "");
   for (const std::string& line : split(listed.out, '\n')) {
     const std::string name = split(line, ' ').at(1);
-    if (name.find('(') != std::string::npos) continue;  // it needs arguments, and a field gets none
+    if (name.contains('(')) continue;  // it needs arguments, and a field gets none
     EXPECT_THROW(FieldNames().claim(name, place), InputError) << name;
   }
   for (const char* name : {"M", "M_TILE", "MAX_LEN", "size", "y1", "N_MAX"}) FieldNames().claim(name, place);

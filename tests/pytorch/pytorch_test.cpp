@@ -222,7 +222,7 @@ extern "C" void kernel(const op::Args& a) {
   ASSERT_EQ(verdict.exit, 0) << verdict;
   const Json performance = verdict.json()["performance"];
   const std::string problem = performance.value("compiled_problem", "");
-  if (problem.find("is too old") != std::string::npos) GTEST_SKIP() << problem;
+  if (problem.contains("is too old")) GTEST_SKIP() << problem;
   ASSERT_THAT(problem, HasSubstr("differ from those of eager mode"));
   const Json& cases = performance["cases"];
   EXPECT_EQ(cases[0]["baseline_us"], std::min(cases[0].at("eager_us"), cases[0].at("compiled_us")));

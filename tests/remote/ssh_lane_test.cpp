@@ -32,7 +32,7 @@ Strings family_of(const std::string& pid) {
     std::string status;
     std::getline(std::ifstream(process.path() / "stat"), status);
     if (matches_any({"+([0-9]) (*) ? " + pid + " *"}, status))
-      std::ranges::copy(family_of(process.path().filename()), std::back_inserter(family));
+      family.append_range(family_of(process.path().filename()));
   }
   return family;
 }

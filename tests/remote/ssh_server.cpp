@@ -45,7 +45,7 @@ SshServer::SshServer() {
     write_file(path("log"), "");
     daemon_ = std::make_unique<Process>(
         Command{.argv = {"/usr/sbin/sshd", "-D", "-f", path("sshd_config"), "-E", path("log")}});
-    const auto is_listening = [&] { return read_file(path("log")).find("Server listening") != std::string::npos; };
+    const auto is_listening = [&] { return read_file(path("log")).contains("Server listening"); };
     if (eventually([&] { return is_listening() || daemon_->wait(0); }) && is_listening()) return;
   }
   throw SurroundingsError("sshd did not start: " + read_file(path("log")));

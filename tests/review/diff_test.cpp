@@ -10,7 +10,7 @@ class ConformanceDiff : public FolderTest {
  protected:
   CliResult diff(const std::string& before, const std::string& after, const Strings& flags = {"--json"}) const {
     Strings arguments{"conformance", "diff", write("before.json", before), write("after.json", after)};
-    arguments.insert(arguments.end(), flags.begin(), flags.end());
+    arguments.append_range(flags);
     return opsmith(arguments);
   }
 

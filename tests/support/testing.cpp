@@ -36,7 +36,7 @@ Command FolderTest::opsmith_command(const Strings& arguments, Environment enviro
   environment.emplace("HOME", path("home"));
   environment.emplace("OPSMITH_CACHE", environment_variable("OPSMITH_TEST_CACHE").value_or(build_path("test-cache")));
   Command command{.argv = {build_path("opsmith")}, .environment = std::move(environment), .directory = path()};
-  command.argv.insert(command.argv.end(), arguments.begin(), arguments.end());
+  command.argv.append_range(arguments);
   return command;
 }
 

@@ -19,7 +19,7 @@ class Kind : public VerifierTest, public ::testing::WithParamInterface<std::stri
 TEST_P(Kind, GetsItsVerdict) {
   const std::string source = read_file(fs::path(kernel_named(GetParam())) / "kernel.cpp");
   const Strings expected = split(replace_all(split(source, '\n').front(), "// expect: ", ""), ' ');
-  const bool is_gradient = source.find("#define GRADIENT") != std::string::npos;
+  const bool is_gradient = source.contains("#define GRADIENT");
   const Verification verdict =
       verify(layernorm(), path(GetParam()), {"--mode", is_gradient ? "backward" : "port", "--seed", "kinds"});
   if (expected.front() == "PASS") {

@@ -44,9 +44,8 @@ Codes capital_words_in(const std::string& text) {
 /// one, from each file that makes verdicts, or the refusals from which a lesson's verdict is made.
 Codes codes_given_in(const fs::path& file, const std::string& source) {
   const auto marks = {"Verdict::fail(", "Verdict::skip(", "Verdict::error(", "<Refusal>"};
-  const bool gives_reasons =
-      matches_any({"*/gates/*", "*/verdict.h"}, file) ||
-      std::ranges::any_of(marks, [&](const char* mark) { return source.find(mark) != std::string::npos; });
+  const bool gives_reasons = matches_any({"*/gates/*", "*/verdict.h"}, file) ||
+                             std::ranges::any_of(marks, [&](const char* mark) { return source.contains(mark); });
   if (!gives_reasons) return {};
   Codes codes;
   for (const std::string& literal : string_literals_in(source)) {

@@ -59,7 +59,7 @@ TEST_F(RealSizes, TheCacheIsNeverOverItsLimitAndSaysWhatWouldBeEnough) {
 TEST_F(RealSizes, ACommentDiscardsNoTruthAndAChangeOfMeaningDoes) {
   const std::string op = doubling_op("{n: 64}");
   const auto remakes_truth = [&] {
-    return quick_verdict(op, "a.y[i] = 2 * a.x[i]", "1000").err.find("computing the truth") != std::string::npos;
+    return quick_verdict(op, "a.y[i] = 2 * a.x[i]", "1000").err.contains("computing the truth");
   };
   ASSERT_TRUE(remakes_truth());
   write("op/op.yaml", "# A comment.\ndescription: Doubles.\n" + read_file(path("op/op.yaml")));

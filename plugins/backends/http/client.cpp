@@ -37,7 +37,7 @@ std::unique_ptr<httplib::ClientImpl> make_client(const Endpoint& endpoint, doubl
 
 Envelope::Outcome outcome_of_status(int status, const std::string& body) {
   const std::string text = lowercase(body);
-  if (text.find("insufficient_quota") != std::string::npos) return Envelope::Outcome::rejected;
+  if (text.contains("insufficient_quota")) return Envelope::Outcome::rejected;
   if (status == 408 || status == 409 || status == 429 || status >= 500) return Envelope::Outcome::unavailable;
   const Strings overflow{"*context length*", "*context_length*", "*context size*", "*context window*", "*too long*"};
   if (status == 413 || (status == 400 && matches_any(overflow, text))) return Envelope::Outcome::failed;

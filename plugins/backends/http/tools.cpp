@@ -23,7 +23,7 @@ std::string argument(const Json& arguments, const char* name) {
 fs::path confined_path(const Turn& turn, const Json& arguments) {
   const std::string written = argument(arguments, "path");
   const fs::path real = fs::weakly_canonical((turn.scratch / written).lexically_normal());
-  if (written.find('\0') != std::string::npos || !is_within(real, turn.scratch)) {
+  if (written.contains('\0') || !is_within(real, turn.scratch)) {
     throw InputError("the path must be relative, and stay inside your folder");
   }
   return real.lexically_relative(turn.scratch);
@@ -33,7 +33,7 @@ std::string store(const Turn& turn, const fs::path& name, const std::string& con
   if (name != Handoff::file_name && !name.string().starts_with("kernel/")) {
     throw InputError("only files under kernel/ and handoff.json can be written");
   }
-  if (name.string().find("/.") != std::string::npos) throw InputError("names that start with a dot are not kept");
+  if (name.string().contains("/.")) throw InputError("names that start with a dot are not kept");
   FileTree kernel = freeze_kernel(turn.scratch);
   kernel[name.lexically_relative("kernel")] = content;
   size_t bytes = 0;

@@ -24,7 +24,7 @@ std::optional<Strings> listed_choices(const CppToken& token) {
   std::istringstream words(replace_all(std::string(text), ",", " "));
   Strings choices;
   for (std::string word; words >> word;) {
-    if (std::ranges::count(choices, word) == 0) choices.push_back(word);
+    if (!std::ranges::contains(choices, word)) choices.push_back(word);
   }
   return choices;
 }
@@ -40,7 +40,7 @@ std::string_view signed_text(Line line, size_t at) {
 std::optional<size_t> find_value(Line line, const Strings& choices) {
   std::optional<size_t> listed, literal;
   for (size_t at = 0; at < line.size(); ++at) {
-    if (std::ranges::count(choices, signed_text(line, at)) > 0) listed = at;
+    if (std::ranges::contains(choices, signed_text(line, at))) listed = at;
     if (line[at].kind == CppToken::Kind::number || matches_any({"[Tt]rue", "[Ff]alse"}, std::string(line[at].text)))
       literal = at;
   }
@@ -82,7 +82,7 @@ void MarkedKernel::read_marks(const std::string& file, const std::string& text) 
       continue;
     }
     const std::string_view written = signed_text(line, *value);
-    if (std::ranges::count(*choices, written) == 0) choices->emplace_back(written);
+    if (!std::ranges::contains(*choices, written)) choices->emplace_back(written);
     // Numbers are sorted, because the search assumes that neighbours in the list give similar times.
     if (std::ranges::all_of(*choices, [](const std::string& word) { return parse_number(word).has_value(); }))
       std::ranges::stable_sort(*choices, {}, [](const std::string& word) { return *parse_number(word); });

@@ -39,7 +39,7 @@ Json describe_call(const BuildPurpose& purpose, const Sizes& sizes) {
   Json shapes = Json::array();
   for (const TensorLayout& layout : make_case(*purpose.op, purpose.direction, sizes, purpose.dtype).tensors)
     shapes.push_back(layout.present ? Json(layout.shape) : Json());
-  return {{"sizes", sizes}, {"shapes", shapes}, {"is_listed", std::ranges::count(purpose.op->cases, sizes) > 0}};
+  return {{"sizes", sizes}, {"shapes", shapes}, {"is_listed", std::ranges::contains(purpose.op->cases, sizes)}};
 }
 
 }  // namespace

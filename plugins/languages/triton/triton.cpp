@@ -30,7 +30,7 @@ std::vector<OpenChoice> open_choices(const std::string& listing, const FileTree&
     if (count < 2 || count > most_configurations || file == kernel.end() || !has_name(file->second, words[1])) continue;
     std::string mark = fmt::format("AUTOTUNE_{} = 0  # tune:", words[1]);
     for (int64_t choice = 0; choice < count; ++choice) mark += fmt::format(" {}", choice);
-    if (std::ranges::count(choices, mark, &OpenChoice::mark) == 0) choices.push_back({file->first, mark});
+    if (!std::ranges::contains(choices, mark, &OpenChoice::mark)) choices.push_back({file->first, mark});
   }
   return choices;
 }

@@ -36,7 +36,7 @@ std::vector<kb::CorpusFile> module_files(const kb::Material& material) {
 void add_text_files(const std::string& folder, const std::vector<kb::CorpusFile>& files, FileTree& reading) {
   for (const kb::CorpusFile& file : files) {
     std::string text = read_file(file.path);
-    if (text.find('\0') == std::string::npos) reading.emplace(folder + "/" + file.name, std::move(text));
+    if (!text.contains('\0')) reading.emplace(folder + "/" + file.name, std::move(text));
   }
 }
 

@@ -30,7 +30,7 @@ Verdict judge_host_files(const HostFiles& files, const GateInput& input) {
       continue;
     }
     for (const std::string& name : required_tokens(names, input.op.signature(input.evidence.direction))) {
-      if (std::ranges::count(tokens, name, &CppToken::text) == 0)
+      if (!std::ranges::contains(tokens, name, &CppToken::text))
         problems.push_back(fmt::format("{} lacks {}.", file, name));
     }
   }

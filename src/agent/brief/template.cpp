@@ -20,7 +20,7 @@ std::string prepare_part(const std::string& name, const Location& where, const T
   Strings known;
   for (const auto& entry : fs::directory_iterator(folder)) known.push_back(entry.path().stem());
   std::ranges::sort(known);
-  if (std::ranges::count(known, name) == 0) throw InputError(where, unknown_name("part", name, known));
+  if (!std::ranges::contains(known, name)) throw InputError(where, unknown_name("part", name, known));
   if (depth == max_part_depth) throw InputError(where, "parts are nested too deeply");
   const fs::path file = folder / (name + ".md");
   return prepare_template(read_file(file), file, values, depth + 1);
@@ -57,7 +57,7 @@ std::string prepare_template(const std::string& text, const std::string& origin,
 }  // namespace
 
 std::string fill_template(const std::string& text, const std::string& origin, const TemplateValues& values) {
-  if (text.find("{{") == std::string::npos) return text;
+  if (!text.contains("{{")) return text;
   const std::string prepared = prepare_template(replace_all(text, "\r\n", "\n"), origin, values, 0);
   // The library drops a blank line that follows a section's tag. So it is shown no line ends: each becomes the value
   // {{line_end}}. A brace just before one would then read as a part of that tag, so it becomes a value too.

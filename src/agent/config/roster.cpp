@@ -57,7 +57,7 @@ AgentChoice configured_choice(const Document& config, const std::string& backend
 void require_known_backends(const Document& config) {
   const Strings known = keys_of(plugin_folders(PluginKind::backend));
   const auto require = [&](const std::string& name, const Document& place) {
-    if (place && std::ranges::count(known, name) == 0) place.fail(unknown_name("backend", name, known));
+    if (place && !std::ranges::contains(known, name)) place.fail(unknown_name("backend", name, known));
   };
   require(config["backend"].text(), config["backend"]);
   for (const auto& [name, options] : config["backends"].entries()) require(name, options);
@@ -70,7 +70,7 @@ void warn_of_unknown_role(const std::string& role, const Document& place) {
   for (const auto& entry : fs::directory_iterator(resource_dir() / "briefs")) {
     if (entry.path().extension() == ".md") known.push_back(entry.path().stem());
   }
-  if (std::ranges::count(known, role) > 0) return;
+  if (std::ranges::contains(known, role)) return;
   log::warn("{}:{}: {}", place.where().file, place.where().line, unknown_name("role", role, known));
 }
 

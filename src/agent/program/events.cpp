@@ -74,7 +74,7 @@ std::vector<EventRule> read_event_rules(const Document& events) {
 }
 
 void EventReader::read_line(std::string_view line) {
-  const auto marked = [&](const EventRule& rule) { return line.find(rule.marker) != std::string_view::npos; };
+  const auto marked = [&](const EventRule& rule) { return line.contains(rule.marker); };
   if (must_stop_ || !line.starts_with('{') || std::ranges::none_of(*rules_, marked)) return;
   const auto event = parse_event(line);
   for (size_t i = 0; event && i < rules_->size(); ++i) {

@@ -66,7 +66,7 @@ Environment passed_environment(const Document& spawn, const BackendOptions& opti
   Strings patterns{"http_proxy",  "https_proxy", "all_proxy", "no_proxy",      "HTTP_PROXY",
                    "HTTPS_PROXY", "ALL_PROXY",   "NO_PROXY",  "SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"};
   for (const Strings& more : {spawn["keys"].texts(), spawn["pass"].texts(), split(options.at("env"), ',')}) {
-    patterns.insert(patterns.end(), more.begin(), more.end());
+    patterns.append_range(more);
   }
   Environment passed = inherited_environment();
   std::erase_if(passed, [&](const auto& entry) { return entry.second.empty() || !matches_any(patterns, entry.first); });

@@ -53,7 +53,7 @@ class ProgramBackend : public Backend {
 
   Strings secrets(const BackendOptions& options) const override {
     Strings secrets = secrets_in(passed_environment(spawn_, options), spawn_["keys"].texts());
-    for (const LoginFile& login : login_files(spawn_)) std::ranges::copy(login.secrets(), std::back_inserter(secrets));
+    for (const LoginFile& login : login_files(spawn_)) secrets.append_range(login.secrets());
     return secrets;
   }
 
@@ -79,7 +79,7 @@ class ProgramBackend : public Backend {
       envelope.text = fmt::format("it ended with {}{}: {}", end.status->describe(),
                                   exited_badly ? "" : " and no result", end.err.empty() ? end.out : end.err);
     }
-    if (exited_badly && turn.sandbox != SandboxKind::none && end.err.find("No such file") != std::string::npos) {
+    if (exited_badly && turn.sandbox != SandboxKind::none && end.err.contains("No such file")) {
       envelope.text = "the sandbox may hide a file that it needs (see -B read); " + envelope.text;
     }
     return envelope;

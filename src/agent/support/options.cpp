@@ -53,7 +53,7 @@ std::string existing_paths(const std::string& value, const fs::path& base) {
 }
 
 std::string checked_program(const std::string& value, const fs::path& base) {
-  if (value.find('/') == std::string::npos && !fs::is_regular_file(base / value)) return value;
+  if (!value.contains('/') && !fs::is_regular_file(base / value)) return value;
   std::string path = existing_path(value, base);
   if (!find_program(path)) throw InputError(path + " is not an executable file");
   return path;
@@ -79,7 +79,7 @@ std::string checked_flag(const std::string& value) {
 }
 
 std::string checked_value(const OptionSpec& spec, const std::string& value, const fs::path& base) {
-  if (!spec.choices.empty() && std::ranges::count(spec.choices, value) == 0) {
+  if (!spec.choices.empty() && !std::ranges::contains(spec.choices, value)) {
     throw InputError(unknown_name("value", value, spec.choices));
   }
   if (value.empty() && (spec.required || spec.type != OptionType::text)) throw InputError("needs a value");

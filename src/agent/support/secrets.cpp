@@ -21,7 +21,7 @@ std::string url_login(const std::string& text) {
 Strings secrets_in(const Environment& environment, const Strings& key_names) {
   Strings secrets;
   for (const auto& [name, value] : environment) {
-    const bool is_key = std::ranges::count(key_names, name) > 0 ||
+    const bool is_key = std::ranges::contains(key_names, name) ||
                         matches_any({"*key*", "*token", "*secret*", "*password*"}, lowercase(name));
     const std::string secret = is_key ? std::string(trim(value)) : url_login(value);
     if (secret.size() >= shortest_secret) secrets.push_back(secret);

@@ -76,7 +76,7 @@ std::optional<RecordedTurn> matching_turn(const std::vector<RecordedTurn>& turns
     return recorded.mode == turn.mode && recorded.direction.value_or(turn.direction) == turn.direction;
   });
   if (fitting.empty()) return std::nullopt;
-  const int phase = std::ranges::count(fitting, turn.phase, &RecordedTurn::phase) > 0 ? turn.phase : fitting[0].phase;
+  const int phase = std::ranges::contains(fitting, turn.phase, &RecordedTurn::phase) ? turn.phase : fitting[0].phase;
   for (const RecordedTurn& recorded : fitting) {
     if (recorded.phase == phase && recorded.attempt >= turn.attempt) return recorded;
   }

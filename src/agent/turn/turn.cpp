@@ -201,7 +201,7 @@ class TurnTaker {
   void learn_renewed_secrets() {
     const size_t known = turn_.secrets.size();
     for (const std::string& secret : backend_.secrets(turn_.options)) {
-      if (std::ranges::count(turn_.secrets, secret) == 0) turn_.secrets.push_back(secret);
+      if (!std::ranges::contains(turn_.secrets, secret)) turn_.secrets.push_back(secret);
     }
     if (turn_.secrets.size() > known && fs::exists(turn_.stream)) {
       write_file(turn_.stream, redact(read_file(turn_.stream), turn_.secrets));

@@ -23,7 +23,7 @@ constexpr size_t max_name_bytes = 100;
 fs::path normal_folder(const fs::path& path) {
   // Symbolic links are not resolved, so that an operator keeps the name that the user gave it. But a ".." after a link
   // cannot be removed without resolving it.
-  const bool climbs = std::ranges::count(path, fs::path("..")) > 0;
+  const bool climbs = std::ranges::contains(path, fs::path(".."));
   const fs::path normal = climbs ? fs::weakly_canonical(path) : path.lexically_normal();
   return normal.has_filename() && normal.filename() != "op.yaml" ? normal : normal.parent_path();
 }
@@ -148,7 +148,7 @@ Entry EntryReader::common_part(const Document& item) {
     const fs::path file = existing_path_in(value);
     if (is_new("mode " + mode)) blaming(value.where(), [name = mode] { load_mode(name); });
     if (is_new("workflow " + file.string())) Workflow::load(file);
-    if (std::ranges::count(request.modes, mode) > 0) request.workflows[mode] = file;
+    if (std::ranges::contains(request.modes, mode)) request.workflows[mode] = file;
   }
   const RosterFlags& agents = request.settings.agents;
   std::string& hash = agent_hashes_[{agents.backend, agents.config, sha256_of_parts(agents.options)}];

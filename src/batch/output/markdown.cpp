@@ -17,7 +17,7 @@ bool is_markup(std::string_view text, size_t at) {
     // These would make links of bare addresses.
     case ':': return text.substr(at).starts_with("://");
     case '.': return at >= 3 && lowercase(text.substr(at - 3, 3)) == "www";
-    default: return std::string_view("\\`*[]|~#@").find(text[at]) != std::string_view::npos;
+    default: return std::string_view("\\`*[]|~#@").contains(text[at]);
   }
 }
 

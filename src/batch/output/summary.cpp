@@ -30,7 +30,7 @@ BatchSummary read_summary(const fs::path& file) {
   auto summary = read_stored<BatchSummary>(file);
   for (const OpRow& op : summary.ops) {
     const fs::path workspace = op.workspace;
-    if (workspace.is_absolute() || std::ranges::count(workspace, fs::path("..")) > 0)
+    if (workspace.is_absolute() || std::ranges::contains(workspace, fs::path("..")))
       throw InputError({file}, "the workspace of " + op.name + " leads out of the batch's folder");
   }
   return summary;

@@ -79,7 +79,7 @@ class SlurmHead {
     Strings words{"--nodes=1", "--ntasks=1", "--requeue", "--open-mode=append",
                   "--output=" + replace_all(folder, "%", "%%") + "/task-%a.log"};
     if (const std::string gres = gres_of(commission_.file); !gres.empty()) words.push_back("--gres=" + gres);
-    std::ranges::copy(commission_.file.slurm.options, std::back_inserter(words));
+    words.append_range(commission_.file.slurm.options);
     words.insert(words.end(), {folder / "task.sh", fs::read_symlink("/proc/self/exe"), dir_});
     if (commission_.retry.failed) words.emplace_back("--retry-failed");
     for (const std::string& pattern : commission_.retry.names) words.push_back("--again=" + pattern);

@@ -46,7 +46,7 @@ SlurmArray::SlurmArray(const fs::path& dir) : name_("opsmith-" + sha256(dir.stri
 
 void SlurmArray::submit(int tasks, const Strings& words) const {
   Strings argv{"sbatch", "--job-name=" + name_, fmt::format("--array=0-{}", tasks - 1)};
-  argv.insert(argv.end(), words.begin(), words.end());
+  argv.append_range(words);
   ask_slurm(argv);
 }
 

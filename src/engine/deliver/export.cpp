@@ -135,8 +135,7 @@ class Exporter {
   /// What the other stages make of the kernel, with the bindings that it may need. That is exported as it is built
   /// here, so the export needs no compiler but the target's.
   FileTree generated_files(const FileTree& kernel, Direction direction, Dtype dtype) const {
-    const bool has_tree_stage =
-        std::ranges::count(target_.own_language().stages, Stage::Scope::tree, &Stage::scope) > 0;
+    const bool has_tree_stage = std::ranges::contains(target_.own_language().stages, Stage::Scope::tree, &Stage::scope);
     if (target_.languages_of(kernel).size() == 1 && !has_tree_stage) return {};
     FileTree files = with_bindings(kernel, target_, op_, direction, dtype);
     const BuildPurpose purpose{&op_, direction, dtype, op_.cases};

@@ -17,7 +17,7 @@ std::string cmake_command(const Strings& command, std::map<std::string, std::str
   for (const std::string& word : command) {
     if (blanks.contains(word)) {
       text += blanks.at(word);
-    } else if (word.find("${") != std::string::npos) {
+    } else if (word.contains("${")) {
       text += " \"" + replace_all(replace_all(word, "${", "$ENV{"), ":-}", "}") + '"';
     } else {
       text += cmake_words({word});
@@ -32,7 +32,7 @@ std::string cmake_words(const Strings& words) {
   std::string text;
   for (const std::string& word : words) {
     // CMake splits at a semicolon, and it or make expands a dollar sign, however they are quoted.
-    if (word.find("]=]") != std::string::npos || word.find_first_of(";$") != std::string::npos)
+    if (word.contains("]=]") || word.find_first_of(";$") != std::string::npos)
       throw InputError(fmt::format("'{}' cannot be written in a CMake file", printable(word)));
     const bool is_plain = word.find_first_of(" \t\r\n\"#()[]\\") == std::string::npos;
     text += is_plain ? " " + word : " [=[" + word + "]=]";

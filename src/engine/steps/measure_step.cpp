@@ -94,7 +94,7 @@ void refuse_unmeasured(const Phase& phase, const Attempt& attempt, Verdict refus
 const Attempt& original_of(const PhaseHistory& history, const Attempt& attempt) {
   for (const auto& [id, other] : history.attempts) {
     if (!other.has_kernel() || other.submission->source_sha256 != attempt.submission->source_sha256) continue;
-    const bool is_of_this_round = std::ranges::count(history.rounds.back().attempts, id) > 0;
+    const bool is_of_this_round = std::ranges::contains(history.rounds.back().attempts, id);
     if (is_of_this_round || (other.score && !other.score->is_inconclusive())) return other;
   }
   return history.attempts.at(attempt.id);

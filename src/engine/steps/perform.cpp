@@ -34,7 +34,7 @@ std::string perform_own(const Phase& phase, const Action& action) {
   } catch (const std::exception& error) {
     throw SurroundingsError(error.what());
   }
-  const bool is_declared = action.results.empty() ? result.empty() : std::ranges::count(action.results, result) > 0;
+  const bool is_declared = action.results.empty() ? result.empty() : std::ranges::contains(action.results, result);
   if (!is_declared) throw InputError(fmt::format("it returned '{}', which is not among its results", result));
   return result;
 }

@@ -122,7 +122,7 @@ AttemptInfo Phase::attempt(int id) const {
           .role = made.assignment.role,
           .backend = made.submission ? made.submission->backend : "",
           .status = made.score ? std::optional(made.score->status) : std::nullopt,
-          .in_latest_round = std::ranges::count(history().latest_round(), id) > 0,
+          .in_latest_round = std::ranges::contains(history().latest_round(), id),
           .is_best = history().best == id};
 }
 
@@ -142,7 +142,7 @@ void Phase::record_verdict(int attempt, const Verification& verdict, const std::
 
 std::string Phase::key(const Strings& parts) const {
   Strings seeded{read_file(workspace.seed_file())};
-  seeded.insert(seeded.end(), parts.begin(), parts.end());
+  seeded.append_range(parts);
   return sha256_of_parts(seeded);
 }
 

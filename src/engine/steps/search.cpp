@@ -47,7 +47,7 @@ std::vector<int> beam_of(const PhaseHistory& phase, int keep) {
   for (auto id = phase.best; id; id = phase.attempts.at(*id).parent) ancestors.push_back(*id);
   std::vector<int> beam;
   for (const auto& [id, attempt] : phase.attempts) {
-    if (is_new_and_correct(attempt) && std::ranges::count(ancestors, id) == 0) beam.push_back(id);
+    if (is_new_and_correct(attempt) && !std::ranges::contains(ancestors, id)) beam.push_back(id);
   }
   std::ranges::stable_sort(beam, {}, [&](int id) { return time_of(phase.attempts.at(id)); });
   beam.insert(beam.begin(), *phase.best);

@@ -17,7 +17,7 @@ Workspace Workspace::open(const fs::path& root) {
   workspace.job = read_stored<Job>(origin);
   if (workspace.job.phases.empty()) throw InputError({origin}, "lists no phases");
   for (const PlannedPhase& phase : workspace.job.phases) {
-    if (phase.mode.find('/') != std::string::npos) throw InputError({origin}, "a mode's name has a slash");
+    if (phase.mode.contains('/')) throw InputError({origin}, "a mode's name has a slash");
   }
   read_journal(workspace.journal_file(), [&](const Event& event) {
     if (event.phase > std::ssize(workspace.job.phases)) throw InputError("workspace.json has no such phase");

@@ -19,7 +19,7 @@ constexpr size_t max_address_bytes = 4096;
 /// make an option of any name.
 std::string plain_name(const char* what, std::string_view name, std::string_view punctuation = "._-") {
   const auto is_plain = [&](char c) {
-    return std::isalnum(static_cast<unsigned char>(c)) != 0 || punctuation.find(c) != std::string_view::npos;
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 || punctuation.contains(c);
   };
   if (name.empty() || name[0] == '-' || !std::ranges::all_of(name, is_plain)) {
     throw InputError(fmt::format("'{}' is no {}: it takes letters, digits and \"{}\", and cannot start with a dash",
@@ -55,7 +55,7 @@ void read_destination(const Url& url, LaneAddress& lane) {
 void read_setting(const std::string& key, const std::string& value, LaneAddress& lane) {
   Strings known{"device", "timeout"};
   if (lane.is_remote()) known.insert(known.end(), {"container", "runtime", "setup", "worker", "retries"});
-  if (std::ranges::count(known, key) == 0) throw InputError(unknown_name("setting", key, known));
+  if (!std::ranges::contains(known, key)) throw InputError(unknown_name("setting", key, known));
   if (value.empty()) throw InputError(fmt::format("'{}' needs a value", key));
   if (key == "device") lane.device = number_within(key, value, 0, 1023);
   if (key == "timeout") lane.timeout_seconds = number_within(key, value, 1, 604800);

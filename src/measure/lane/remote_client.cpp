@@ -21,7 +21,7 @@ namespace {
 std::string start_script(const LaneAddress& lane, const std::string& action, const Strings& arguments) {
   Strings argv{"bash",     "-c",         read_file(resource_dir() / "remote/start.sh"), "opsmith", action,
                lane.setup, bundle_name()};
-  argv.insert(argv.end(), arguments.begin(), arguments.end());
+  argv.append_range(arguments);
   return remote_invocation(lane, argv);
 }
 

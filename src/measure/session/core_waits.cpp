@@ -12,7 +12,7 @@
 namespace opsmith {
 
 double CoreWaits::longest_since_last(const std::vector<pid_t>& threads) {
-  std::erase_if(counters_, [&](const auto& counter) { return std::ranges::count(threads, counter.first) == 0; });
+  std::erase_if(counters_, [&](const auto& counter) { return !std::ranges::contains(threads, counter.first); });
   double longest = 0;
   for (const pid_t thread : threads) {
     Counter& counter = counters_[thread];

@@ -30,7 +30,7 @@ RunnerLaunch interpreter_launch(const SessionSetup& setup, const Arena& arena) {
   command.limits[RLIMIT_DATA] = interpreter_memory + copies_of_the_tensors * static_cast<int64_t>(arena.size());
   launch.policy.mounts.push_back({{}, "/tmp"});
   launch.policy.add_system_programs();
-  std::ranges::copy(program.mounts, std::back_inserter(launch.policy.mounts));
+  launch.policy.mounts.append_range(program.mounts);
   return launch;
 }
 

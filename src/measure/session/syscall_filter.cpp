@@ -38,7 +38,7 @@ class Filter {
   explicit Filter(uint32_t otherwise) : rules_(seccomp_init(otherwise), seccomp_release), failed_(!rules_) {}
 
   void add(uint32_t action, const std::string& name, std::initializer_list<scmp_arg_cmp> conditions = {}) {
-    if (std::ranges::count(always_, name) > 0) return;
+    if (std::ranges::contains(always_, name)) return;
     failed_ = failed_ || seccomp_rule_add_array(rules_.get(), action, seccomp_syscall_resolve_name(name.c_str()),
                                                 conditions.size(), conditions.begin()) != 0;
   }

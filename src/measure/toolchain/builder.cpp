@@ -187,7 +187,7 @@ class Builder::Build {
     binary_.library = linked.output.value_or("");
     const DynamicSymbols symbols = dynamic_symbols(binary_.library);
     binary_.evidence.imported_symbols = symbols.imported;
-    binary_.evidence.exports_kernel = std::ranges::count(symbols.exported, "kernel") > 0;
+    binary_.evidence.exports_kernel = std::ranges::contains(symbols.exported, "kernel");
   }
 
   /// The disassembler is given the library, and what stages have left beside it, as they may embed code in their own
@@ -228,7 +228,7 @@ Builder::Builder(Target target, const Operator& op, SandboxKind sandbox)
 Strings Builder::expand(const Strings& command, const Compiler& compiler, bool sanitized, const Strings& inputs,
                         bool precompiled) const {
   Strings flags = compiler.flags;
-  if (sanitized) flags.insert(flags.end(), compiler.sanitizer_flags.begin(), compiler.sanitizer_flags.end());
+  if (sanitized) flags.append_range(compiler.sanitizer_flags);
   const Strings expanded =
       expand_command(command, {{"{flags}", flags},
                                {"{input}", inputs},

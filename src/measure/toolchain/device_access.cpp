@@ -47,7 +47,7 @@ void DeviceAccess::grant(Command& command, SandboxPolicy& policy) const {
 Strings DeviceAccess::substitute(Strings words) const {
   for (std::string& word : words) {
     word = with_variables(word, variables);
-    if (word.find("${") != std::string::npos)
+    if (word.contains("${"))
       throw SurroundingsError(fmt::format("the target needs {}, and that variable is not set", word));
   }
   return words;

@@ -14,7 +14,7 @@ std::string_view skip_comments(std::string_view text) {
     if (!is_block && !text.starts_with("//")) return text;
     const size_t end = is_block ? text.find("*/", 2) : text.find('\n');
     // A backslash may continue the comment on the next line.
-    if (end == std::string_view::npos || text.substr(0, end).find('\\') != std::string_view::npos) return text;
+    if (end == std::string_view::npos || text.substr(0, end).contains('\\')) return text;
     text.remove_prefix(end + (is_block ? 2 : 1));
   }
 }

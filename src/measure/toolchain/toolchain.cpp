@@ -74,7 +74,7 @@ Strings expand_command(const Strings& command, const std::map<std::string, Strin
   Strings expanded;
   for (const std::string& word : command) {
     const Strings& words = values.contains(word) ? values.at(word) : Strings{word};
-    expanded.insert(expanded.end(), words.begin(), words.end());
+    expanded.append_range(words);
   }
   return expanded;
 }
@@ -109,7 +109,7 @@ Toolchain::Toolchain(const Strings& version_command, SandboxKind sandbox, Device
 
 Program Toolchain::program_of(const Strings& command) const {
   // Any other path is a file of the step itself, such as a script in a target's support folder.
-  const bool is_in_step = command.front().find('/') != std::string::npos && !command.front().starts_with('/');
+  const bool is_in_step = command.front().contains('/') && !command.front().starts_with('/');
   if (command.front() == compiler_name_) return compiler_;
   return is_in_step ? Program{.words = {command.front()}} : locate_program(command.front());
 }
@@ -132,7 +132,7 @@ Command Toolchain::confined(const Strings& argv, const std::vector<Mount>& mount
 }
 
 void Toolchain::grant_runtime(Command& command, SandboxPolicy& policy) const {
-  std::ranges::copy(compiler_.mounts, std::back_inserter(policy.mounts));
+  policy.mounts.append_range(compiler_.mounts);
   access_.grant(command, policy);
   // A toolkit outside /usr has its runtime beside its compiler, where the loader would not look.
   for (const Mount& mount : compiler_.mounts) {

@@ -81,7 +81,7 @@ std::vector<InputProfile> profiles_for(const Operator& op, Direction direction) 
   for (const InputProfile& profile : hostile_profiles()) {
     // At a tie a derivative is not defined, and honest kernels choose differently.
     const bool undefined = profile.ties && direction == Direction::gradient;
-    if (!undefined && std::ranges::count(op.precision.skip_profiles, profile.name) == 0) profiles.push_back(profile);
+    if (!undefined && !std::ranges::contains(op.precision.skip_profiles, profile.name)) profiles.push_back(profile);
   }
   return profiles;
 }
@@ -190,7 +190,7 @@ class TrialPlanner {
   void add_held_back_cases() {
     const std::vector<Sizes> held_back = held_back_cases(op_, order_.seed, held_back_count + order_.revealed_cases);
     for (size_t i = 0; i < held_back.size(); ++i) {
-      if (std::ranges::count(edges_, held_back[i]) > 0) continue;
+      if (std::ranges::contains(edges_, held_back[i])) continue;
       const Case secret = case_of(held_back[i]);
       add_checked(secret, CaseKind::held_back, normal_profile);
       // The first is nearly as large as the largest listed case.

@@ -18,7 +18,7 @@ fs::path helper_folder() { return resource_dir() / "opsmith_torch"; }
 SandboxPolicy helper_policy(const PythonInstallation& python, const fs::path& folder) {
   SandboxPolicy policy{.mounts = {{"", "/tmp"}}};
   policy.add_system_programs();
-  std::ranges::copy(python.mounts(), std::back_inserter(policy.mounts));
+  policy.mounts.append_range(python.mounts());
   policy.mounts.push_back({helper_folder(), "/helper/opsmith_torch"});
   policy.mounts.push_back({folder, "/model"});
   return policy;
@@ -60,7 +60,7 @@ Command helper_command(const std::string& module, const Strings& arguments, cons
   Command command{.argv = {python.executable, "-B", "-m", "opsmith_torch." + module},
                   .directory = sandbox == SandboxKind::none ? resource_dir() : "/helper",
                   .limits = {{RLIMIT_CORE, 0}}};
-  command.argv.insert(command.argv.end(), arguments.begin(), arguments.end());
+  command.argv.append_range(arguments);
   // Freed memory stays with the process, or page faults would be most of PyTorch's time on large tensors.
   command.environment = {{"MALLOC_MMAP_MAX_", "0"},
                          {"MALLOC_TRIM_THRESHOLD_", "4000000000"},

@@ -44,7 +44,7 @@ void Contestant::get_ready_for_timing() {
 void Contestant::next_process(size_t arena) {
   current_ = {};
   if (!is_running()) return;
-  if (std::ranges::count(spares_, arena, &Started::arena) == 0) start_spare(arena);
+  if (!std::ranges::contains(spares_, arena, &Started::arena)) start_spare(arena);
   const auto spare = std::ranges::find(spares_, arena, &Started::arena);
   current_ = std::move(*spare);
   spares_.erase(spare);

@@ -35,7 +35,7 @@ void add_witness(const Side& side, std::optional<WitnessEvidence>& all) {
 std::vector<Sizes> sizes_of(const TrialPlan& plan) {
   std::vector<Sizes> distinct;
   for (const Trial& trial : plan.trials) {
-    if (std::ranges::count(distinct, trial.id.dims) == 0) distinct.push_back(trial.id.dims);
+    if (!std::ranges::contains(distinct, trial.id.dims)) distinct.push_back(trial.id.dims);
   }
   return distinct;
 }
@@ -187,8 +187,7 @@ std::vector<std::optional<Counters>> Lineup::profile() const {
 
 void Lineup::record(Evidence& evidence) const {
   evidence.planned_trials += static_cast<int>(venue_->plan.trials.size());
-  for (const KernelProgram* built : programs())
-    std::ranges::copy(built->binary().stages, std::back_inserter(evidence.stages));
+  for (const KernelProgram* built : programs()) evidence.stages.append_range(built->binary().stages);
   for (const Side* side : sides_) evidence.seconds.kernels += side->seconds_spent();
   if (kernel_) record_kernel(evidence);
   if (!sanitized_.empty() && kernel_program_->binary().is_loadable()) record_sanitizer(evidence);
@@ -250,7 +249,7 @@ void Lineup::record_source(Evidence& evidence) const {
   std::vector<TrialId>& cases = evidence.source->cases;
   const WitnessEvidence witness = baseline_->witness();
   for (const TrialEvidence& trial : *witness.results) {
-    if (trial.id.kind == CaseKind::listed && std::ranges::count(cases, trial.id) == 0) cases.push_back(trial.id);
+    if (trial.id.kind == CaseKind::listed && !std::ranges::contains(cases, trial.id)) cases.push_back(trial.id);
   }
 }
 

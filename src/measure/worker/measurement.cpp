@@ -122,7 +122,7 @@ class Measurement {
   /// Loads the truth and starts the sandboxes while the compilers work. It holds no device, and gives way to timings.
   void prepare() {
     std::vector<KernelProgram*> programs;
-    for (const Lineup& lineup : lineups_) std::ranges::copy(lineup.programs(), std::back_inserter(programs));
+    for (const Lineup& lineup : lineups_) programs.append_range(lineup.programs());
     auto building = std::async(std::launch::async, [&] {
       const Stopwatch watch;
       parallel_for(programs.size(), usable_cores().size(), [&](size_t i) { programs[i]->build(); });

@@ -126,7 +126,7 @@ class CompiledSide : public SelfTimedSide {
  private:
   std::optional<double> time(size_t index, Lease* lease) override {
     const Sizes& dims = venue().plan.trials[index].id.dims;
-    if (std::ranges::count(failed_cases_, dims) > 0) return std::nullopt;
+    if (std::ranges::contains(failed_cases_, dims)) return std::nullopt;
     try {
       return ask_program(index, lease);
     } catch (const InputError& error) {

@@ -11,7 +11,7 @@ namespace {
 struct Side {
   explicit Side(const std::string& spec) : spec(spec), path(spec) {
     std::error_code unreadable;
-    if (!fs::exists(path, unreadable) && spec.find(':') != std::string::npos)
+    if (!fs::exists(path, unreadable) && spec.contains(':'))
       path = git().export_revision(spec, exported.emplace().path());
     if (fs::is_directory(path, unreadable))
       fixtures = with_context("reading " + spec, [&] { return find_fixtures(path); });

@@ -16,7 +16,7 @@ void add_words(Strings& words, std::string_view name) {
   // Words such as c_str are skipped when naming a value: they say how it is read, and not what it is.
   constexpr std::array<std::string_view, 8> plumbing{"c", "str", "data", "text", "get", "at", "std", "string"};
   for (const std::string& word : words_of_name(name)) {
-    if (std::ranges::count(plumbing, word) == 0) words.push_back(word);
+    if (!std::ranges::contains(plumbing, word)) words.push_back(word);
   }
 }
 

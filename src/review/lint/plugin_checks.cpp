@@ -18,7 +18,7 @@ bool sources_have(const fs::path& folder, const std::string& token) {
   return std::ranges::any_of(fs::directory_iterator(folder), [&](const fs::path& file) {
     if (file.extension() != ".cpp") return false;
     const std::string text = read_file(file);
-    return std::ranges::count(cpp_tokens(text), token, &CppToken::text) > 0;
+    return std::ranges::contains(cpp_tokens(text), token, &CppToken::text);
   });
 }
 

@@ -33,7 +33,7 @@ constexpr std::string_view last_plugin_layer = "agent";
 /// Untrusted, and built on its own.
 constexpr std::string_view runner_layer = "runner";
 
-bool is_layer(std::string_view folder) { return std::ranges::count(folder_order, folder) > 0; }
+bool is_layer(std::string_view folder) { return std::ranges::contains(folder_order, folder); }
 
 bool comes_later(std::string_view folder, std::string_view than) {
   return is_layer(folder) && std::ranges::find(folder_order, folder) > std::ranges::find(folder_order, than);
@@ -62,7 +62,7 @@ std::string layer_fault(const std::string& own, const fs::path& header) {
 /// The build makes this list, in cmake/Headers.cmake.
 bool is_public_header(const std::string& header) {
   static const Strings installed = split(read_file(resource_dir() / "public-headers.txt"), '\n');
-  return std::ranges::count(installed, header) > 0;
+  return std::ranges::contains(installed, header);
 }
 
 std::string plugin_include_fault(const std::string& header) {
@@ -82,14 +82,14 @@ bool ends_with_word(const LiteralUse& use, std::string_view word) {
 }
 
 bool is_name_of(const LiteralUse& use, std::initializer_list<std::string_view> owners) {
-  return ends_with_word(use, "name") && use.words.size() > 1 && std::ranges::count(owners, use.words.end()[-2]) > 0;
+  return ends_with_word(use, "name") && use.words.size() > 1 && std::ranges::contains(owners, use.words.end()[-2]);
 }
 
 /// A state may share its name with an action or a status, so the other side decides. Uppercase states are
 /// another system's, such as a scheduler's.
 bool names_a_state(const LiteralUse& use, const PluginVocabulary& vocabulary) {
   if (vocabulary.states.contains(use.literal)) {
-    const bool is_distinctive = use.literal.find('_') != std::string::npos && !has_word(use, {"status", "role", "key"});
+    const bool is_distinctive = use.literal.contains('_') && !has_word(use, {"status", "role", "key"});
     if (has_word(use, {"state", "next", "current", "to", "from", "goto", "start"})) return true;
     if (is_distinctive && use.kind == LiteralUse::Kind::comparison) return true;
   }

@@ -104,8 +104,7 @@ std::string printable(std::string text) {
 
 std::string shell_word(const std::string& text) {
   const auto is_plain = [](unsigned char byte) {
-    return byte > 127 || std::isalnum(byte) != 0 ||
-           std::string_view("_-+./:,=@").find(static_cast<char>(byte)) != std::string_view::npos;
+    return byte > 127 || std::isalnum(byte) != 0 || std::string_view("_-+./:,=@").contains(static_cast<char>(byte));
   };
   return !text.empty() && std::ranges::all_of(text, is_plain) ? text : "'" + replace_all(text, "'", R"('\'')") + "'";
 }

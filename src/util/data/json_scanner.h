@@ -18,7 +18,8 @@ class JsonScanner {
   /// Sends the text's events to a handler with the methods of nlohmann::json_sax. False once that has refused one.
   template <class Handler>
   bool scan(Handler& handler) {
-    return Json::sax_parse(Cursor{text_.data(), &reached_}, Cursor{text_.data() + text_.size(), &reached_}, &handler);
+    return Json::sax_parse(Cursor{std::to_address(text_.begin()), &reached_},
+                           Cursor{std::to_address(text_.end()), &reached_}, &handler);
   }
 
   /// During the event of a key or a string, this counts up to its closing quote, and with it.

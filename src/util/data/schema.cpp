@@ -31,7 +31,7 @@ namespace {
 bool allows_type(const Json& schema, const std::string& type) {
   const auto types = schema.find("type");
   if (types == schema.end()) return true;
-  return types->is_array() ? std::ranges::count(*types, Json(type)) > 0 : *types == type;
+  return types->is_array() ? std::ranges::contains(*types, Json(type)) : *types == type;
 }
 
 bool has_allowed_type(const Json& value, const Json& schema) {
@@ -58,7 +58,7 @@ void convert_scalar(Json& value, const Json& schema, const std::string& spelling
 
 /// Gives a word the schema's case. Returns the cause if it is none of the choices.
 std::optional<std::string> conform_to_choices(Json& value, const Json& choices) {
-  if (std::ranges::count(choices, value) > 0) return std::nullopt;
+  if (std::ranges::contains(choices, value)) return std::nullopt;
   Strings known;
   for (const Json& choice : choices) {
     known.push_back(choice.is_string() ? choice.get<std::string>() : choice.dump());

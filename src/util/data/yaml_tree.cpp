@@ -32,10 +32,9 @@ std::string point_at(const std::string& text, const YAML::Mark& mark) {
     return line.starts_with('\t') ? "\n  this line has a tab" : "";
   const size_t column = std::min(static_cast<size_t>(std::max(mark.column, 0)), line.size());
   std::string shown = fmt::format("\n  {}\n  {:>{}}", printable(line), '^', column + 1);
-  if (line.find('\t') != std::string::npos) shown += "\n  YAML is indented with spaces, and this line has a tab";
-  if (line.find("\uFF1A") != std::string::npos) shown += "\n  this line has a full-width colon, and YAML needs ':'";
-  if (line.find("\u00A0") != std::string::npos)
-    shown += "\n  this line has a no-break space, and YAML needs a plain one";
+  if (line.contains('\t')) shown += "\n  YAML is indented with spaces, and this line has a tab";
+  if (line.contains("\uFF1A")) shown += "\n  this line has a full-width colon, and YAML needs ':'";
+  if (line.contains("\u00A0")) shown += "\n  this line has a no-break space, and YAML needs a plain one";
   return shown;
 }
 

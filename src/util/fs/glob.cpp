@@ -12,7 +12,7 @@ std::string literal_pattern(const std::string& text) {
   constexpr std::string_view special = R"(\*?[{})";
   std::string pattern;
   for (const char byte : text) {
-    if (special.find(byte) != std::string_view::npos) pattern += '\\';
+    if (special.contains(byte)) pattern += '\\';
     pattern += byte;
   }
   return pattern;

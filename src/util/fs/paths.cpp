@@ -44,7 +44,7 @@ std::optional<std::string> environment_variable(const std::string& name) {
 }
 
 std::optional<fs::path> find_program(const std::string& name) {
-  const bool is_path = name.find('/') != std::string::npos;
+  const bool is_path = name.contains('/');
   for (const auto& folder :
        is_path ? Strings{""} : split(environment_variable("PATH").value_or("/usr/bin:/bin"), ':')) {
     const fs::path candidate = fs::path(folder) / name;

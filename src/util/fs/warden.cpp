@@ -52,7 +52,7 @@ class Warden {
 
   void tell(char sign, std::string_view charge) const {
     char end = '\n';
-    if (charge.find(end) != std::string_view::npos) return;
+    if (charge.contains(end)) return;
     std::array<iovec, 3> line{{{&sign, 1}, {const_cast<char*>(charge.data()), charge.size()}, {&end, 1}}};
     const msghdr message{.msg_iov = line.data(), .msg_iovlen = line.size()};
     while (sendmsg(channel_.get(), &message, MSG_NOSIGNAL) < 0 && errno == EINTR) {

@@ -82,7 +82,7 @@ Command sandboxed(Command command, const SandboxPolicy& policy, SandboxKind kind
   if (!find_program("bwrap")) throw_no_sandbox("bwrap is not in PATH");
   // No --new-session: a Process has no terminal already, and the sandbox must stay in its group to die with it.
   Strings argv{"bwrap", "--unshare-all", "--die-with-parent", "--cap-drop", "ALL"};
-  const auto add = [&](const Strings& flags) { argv.insert(argv.end(), flags.begin(), flags.end()); };
+  const auto add = [&](const Strings& flags) { argv.append_range(flags); };
   if (policy.network) add({"--share-net"});
   if (policy.system_folders) add({"--proc", "/proc", "--dev", "/dev"});
   for (const auto& mount : policy.mounts) add(mount_flags(mount));
