@@ -38,11 +38,18 @@ enum class Verb : uint64_t {
   call,     ///< sent alone; before a kernel is loaded it only measures the handshake
   load,     ///< sent alone
   arrange,  ///< the start of an Arrangement
+  repeat,   ///< the start of a Repeat; only to a host's runner
   // Only to a device's runner, each alone.
   open,         ///< it prints the device's name as its last line; the reply's number is 1 if the device has a clock
   upload,       ///< between arrange and call
   download,     ///< after call
   clocked_call  ///< makes the batch's next call alone, between two events; before a kernel is loaded, an empty one
+};
+
+/// Makes the batch's first call again and again.
+struct Repeat {
+  Verb verb = Verb::repeat;
+  uint64_t calls = 0;
 };
 
 struct Arrangement {

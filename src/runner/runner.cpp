@@ -90,13 +90,14 @@ __attribute__((no_sanitize("address"))) bool workspace_band_is_intact() {
   return true;
 }
 
-Reply call_batch() {
+/// Each call's tensors lie `step` slices after those of the one before.
+Reply make_calls(uint64_t calls, uint64_t step) {
   errno = 0;
-  for (uint64_t call = 0; call < current.calls; ++call) {
+  for (uint64_t call = 0; call < calls; ++call) {
     for (uint64_t i = 0; i < current.tensor_count; ++i) {
       const Placement& place = current.tensors[i];
       if (place.arena != no_arena)
-        args[i] = reinterpret_cast<uint64_t>(arenas[place.arena].base + place.first + call * place.stride);
+        args[i] = reinterpret_cast<uint64_t>(arenas[place.arena].base + place.first + call * step * place.stride);
     }
     kernel(args);
   }
@@ -113,9 +114,12 @@ Reply call_batch() {
   send_reply({});
   static Arrangement message;
   while (read(channel_fd, &message, sizeof message) > 0) {
-    send_reply(message.verb == Verb::call   ? call_batch()
-               : message.verb == Verb::load ? load(library)
-                                            : arrange(message));
+    switch (message.verb) {
+      case Verb::call: send_reply(make_calls(current.calls, 1)); break;
+      case Verb::repeat: send_reply(make_calls(message.calls, 0)); break;
+      case Verb::load: send_reply(load(library)); break;
+      default: send_reply(arrange(message));
+    }
   }
   _exit(0);
 }

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "measure/session/cold_start.h"
 #include "measure/session/fault_words.h"
 #include "measure/session/syscall_filter.h"
 #include "util/base/clock.h"
@@ -142,8 +143,26 @@ CallFacts HostSession::timed_call(const Truth& truth, size_t first_call, const p
   constexpr double clearly_longer = 1.5;
   const double read = seconds_to_read_outputs(arrangement, is_threaded);
   setup_.crew->rest();
-  if (read > clearly_longer * usual_read) facts.seconds += read - usual_read;
+  if (read > clearly_longer * usual_read) facts.consumer_seconds = read - usual_read;
+
+  // A loop would change the inputs of a kernel that works in place, and an emulator's times mean nothing.
+  const auto is_in_place = [](const TensorLayout& layout) { return layout.is_read() && layout.is_written(); };
+  if (slowdown_ == 1 && std::ranges::none_of(truth.trial().tensors.tensors, is_in_place)) {
+    const bool has_threads = runner_.freezer().threads().size() > 1;
+    facts.cold_start_seconds = cold_start_allowance(runner_.handshake_seconds(), usual_read, has_threads);
+  }
   return facts;
+}
+
+double HostSession::time_in_loop(const Truth& truth, double fresh_call_seconds) {
+  // Long enough that its own cold start is lost in it, after a third as many calls to warm up.
+  constexpr double loop_seconds = 1.5e-3;
+  constexpr double fewest_calls = 6;
+  constexpr double most_calls = 8192;
+  const auto calls = static_cast<uint64_t>(std::clamp(loop_seconds / fresh_call_seconds, fewest_calls, most_calls));
+  const double limit = call_time_limit(truth, setup_, slowdown_);
+  runner_.repeat(calls / 3, limit);
+  return runner_.repeat(calls, limit) / static_cast<double>(calls);
 }
 
 CallFacts HostSession::call_noting_waits(double limit) {

@@ -17,6 +17,7 @@ class HostSession : public Session {
   void await_start() override { runner_.await_start(); }
   void open() override;
   CallFacts run(const Truth& truth, size_t first_call, const protocol::Arrangement& arrangement) override;
+  double time_in_loop(const Truth& truth, double fresh_call_seconds) override;
   void finish() override {}
 
  private:

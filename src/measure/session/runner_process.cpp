@@ -141,6 +141,11 @@ double RunnerProcess::call(double limit, const std::function<void()>& once_resum
   return std::max(seconds - handshake_seconds_, least_share_left * seconds);
 }
 
+double RunnerProcess::repeat(uint64_t calls, double limit) {
+  const protocol::Repeat message{.calls = calls};
+  return exchange(&message, sizeof message, limit) - handshake_seconds_;
+}
+
 void RunnerProcess::require_intact_bands() {
   if (const auto offset = arena_.damaged_band(*arrangement_)) {
     fail(Fault::Kind::out_of_bounds,

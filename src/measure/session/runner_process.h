@@ -48,12 +48,16 @@ class RunnerProcess {
   /// Finds what an exchange costs when the runner has nothing to do. That is taken off every time, so it must be
   /// measured before the kernel is loaded, which could otherwise make it seem longer.
   void measure_handshake();
+  double handshake_seconds() const { return handshake_seconds_; }
 
   /// Tells the runner where the trial's tensors lie in it.
   void arrange(const Trial& trial, const protocol::Arrangement& arrangement, double limit);
 
   /// Has the runner make the calls that were arranged, and returns their seconds. `once_resumed` is on the clock.
   double call(double limit, const std::function<void()>& once_resumed = {});
+
+  /// Has it make the first of those `calls` times over, and returns their seconds.
+  double repeat(uint64_t calls, double limit);
 
   /// Throws KernelFault if the calls have written outside the outputs.
   void require_intact_bands();

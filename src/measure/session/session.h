@@ -41,8 +41,10 @@ struct CallFacts {
   double seconds = 0;  ///< of all of them, less the handshake
   /// For how long other work on the machine held them up. Where that is known exactly, `seconds` leaves it out.
   double lost_seconds = 0;
-  bool has_threads = false;            ///< on a host: the process has started some
-  std::optional<int64_t> launches;     ///< on a device: the fewest that any one call made
+  double cold_start_seconds = 0;    ///< on a host: the most of `seconds` that a loop would not pay; see cold_start.h
+  double consumer_seconds = 0;      ///< on a host: what the next operator pays, beside `seconds`, to fetch the outputs
+  bool has_threads = false;         ///< on a host: the process has started some
+  std::optional<int64_t> launches;  ///< on a device: the fewest that any one call made
   std::optional<std::string> device;   ///< as its runtime names it
   std::optional<ClockReading> clocks;  ///< what `seconds` was made of, where a device's own clock timed them
   bool left_its_stream = false;        ///< on a device: some launch of the process so far was not on op::Args::stream
@@ -63,6 +65,10 @@ class Session {
   /// Loads the kernel if need be, and calls it on the trial's inputs from `first_call` on. The outputs are then in the
   /// arena. Throws KernelFault.
   virtual CallFacts run(const Truth& truth, size_t first_call, const protocol::Arrangement& arrangement) = 0;
+
+  /// After a `run` that gave `cold_start_seconds`: makes its first call many times, and returns the seconds of one.
+  /// That was `fresh_call_seconds` the first time. The outputs are then of no use. Throws KernelFault.
+  virtual double time_in_loop(const Truth& /*truth*/, double fresh_call_seconds) { return fresh_call_seconds; }
 
   /// Lets the process end by itself, so that its tool reports. Throws KernelFault if that found a fault.
   virtual void finish() = 0;

@@ -7,6 +7,8 @@
 #include <cstring>
 
 #include "measure/cache/digest.h"
+#include "measure/session/cold_start.h"
+#include "util/base/clock.h"
 #include "util/base/hash.h"
 
 namespace opsmith {
@@ -77,13 +79,25 @@ std::optional<TrialTime> Contestant::run(size_t trial, bool against_front) {
   try {
     TrialTime time;
     CallFacts facts;
+    double cold_start = 0;
+    double consumer = 0;
     for (size_t first_call = 0; first_call < planned.calls; first_call += arrangement.calls) {
       facts = current_.session->run(venue_.truths[trial], first_call, arrangement);
       time = {time.seconds + facts.seconds, time.lost_seconds + facts.lost_seconds, facts.clocks};
+      cold_start += facts.cold_start_seconds;
+      consumer += facts.consumer_seconds;
       if (arrangement.calls < planned.calls) gather(planned, first_call, arrangement);
     }
     seconds_in_kernel_ += time.seconds;
     record(trial, arrangement, facts);
+    if (is_cold_start_felt(time.seconds, cold_start) && !is_far_off_) {
+      const Stopwatch looping;
+      const auto calls = static_cast<double>(planned.calls);
+      const double in_loop = current_.session->time_in_loop(venue_.truths[trial], time.seconds / calls);
+      time.seconds = without_cold_start(time.seconds, in_loop * calls, cold_start);
+      seconds_in_kernel_ += looping.seconds();
+    }
+    time.seconds += consumer;
     return time;
   } catch (const KernelFault& thrown) {
     fault_ = thrown.fault;
