@@ -21,6 +21,21 @@ class Planning : public ::testing::Test {
   const Operator op = matrix_operator("a.y[i] = 2 * a.x[i]", "backward: {wrt: [x]}\n");
 };
 
+TEST_F(Planning, ManyLargeCasesGetFewTrialsEachAndShareOutTheHostileProfiles) {
+  Operator many = op;
+  many.cases.clear();
+  for (int fewer = 0; fewer < 200; ++fewer) many.cases.push_back({{"rows", 64}, {"cols", 8192 - fewer}});
+  std::set<std::string> profiles;
+  size_t listed = 0;
+  for (const Trial& trial : plan_trials(many, {.seed = "a"}, Dtype::fp32).trials) {
+    if (trial.id.kind != CaseKind::listed) continue;
+    profiles.insert(trial.id.profile);
+    ++listed;
+  }
+  EXPECT_EQ(listed, 3 * many.cases.size());
+  EXPECT_EQ(profiles.size(), hostile_profiles().size() + 1);
+}
+
 TEST_F(Planning, AQuickPlanHoldsNothingBack) {
   const TrialPlan quick = plan({.depth = Depth::quick, .seed = "a"});
   EXPECT_TRUE(cases_in(quick, CaseKind::held_back).empty());

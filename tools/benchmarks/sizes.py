@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Verdicts at real sizes: the first, from an empty cache, and then a warm quick one.
+"""Verdicts at real sizes: the first, from an empty cache, and then two quick ones. The first of those makes
+the truth of its own timed inputs, and the second is warm.
 
 Beside each time are the peaks of the cache's size, of the number of processes, and of their memory. The peaks are
 sampled, so a short one can be missed. Each run has a cache of its own, in the folder that TMPDIR names.
@@ -139,6 +140,7 @@ def watch(command: list[str], cache: Path, limit: float) -> Run:
             process.wait(min(pause, start + limit - now))
     run.seconds = time.perf_counter() - start
     run.finished = process.poll() is not None
+    run.cache_bytes = max(run.cache_bytes, disk_bytes(cache))
     if not run.finished:
         stop(process)
     run.outcome = outcome(verification, process.returncode) if run.finished else "stopped"
@@ -152,7 +154,8 @@ def verdicts(opsmith: str, workload: Workload, limit: float) -> dict[str, Run]:
                    "--mode", workload.mode]
         runs = {"first": watch(command, Path(name) / "cache", limit)}
         if runs["first"].finished:
-            runs["warm quick"] = watch([*command, "--quick"], Path(name) / "cache", limit)
+            for kind in ("first quick", "warm quick"):
+                runs[kind] = watch([*command, "--quick"], Path(name) / "cache", limit)
         return runs
 
 

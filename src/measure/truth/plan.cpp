@@ -106,6 +106,14 @@ class TrialPlanner {
  private:
   Case case_of(const Sizes& sizes) const { return make_case(op_, order_.direction, sizes, plan_.dtype); }
 
+  /// Whether the listed cases are so many and so large that each must make do with the trials of a costly one.
+  bool has_too_much_listed() const {
+    constexpr double most_bytes = 512 * mebibyte;
+    double bytes = 0;
+    for (const Sizes& sizes : op_.cases) bytes += static_cast<double>(case_of(sizes).tensor_bytes());
+    return bytes * static_cast<double>(op_.dtypes.size()) > most_bytes;
+  }
+
   void add_checked(const Case& sizes, CaseKind kind, const InputProfile& profile) {
     plan_.checked.push_back(plan_.trials.size());
     plan_.trials.push_back({{sizes.sizes, plan_.dtype, kind, profile.name}, sizes, profile, calls_to_pool(sizes)});
@@ -153,10 +161,11 @@ class TrialPlanner {
   }
 
   void add_timed_pools() {
+    const bool is_too_much = has_too_much_listed();
     for (const Sizes& sizes : op_.cases) {
       Trial trial = timed_trial(case_of(sizes));
       std::vector<size_t>& pool = plan_.pools.emplace_back();
-      while (pool.size() < (full_pool.covers(trial.tensors) ? pool_size : costly_pool_size)) {
+      while (pool.size() < (full_pool.covers(trial.tensors) && !is_too_much ? pool_size : costly_pool_size)) {
         trial.salt = fmt::format("pool {} {}", pool.size(), timed_salt());
         pool.push_back(plan_.trials.size());
         plan_.trials.push_back(trial);
@@ -179,11 +188,12 @@ class TrialPlanner {
 
   /// A path that only the listed sizes take must be stable too. With no edge cases, these try every profile.
   void add_hostile_listed_cases() {
-    for (const Sizes& sizes : op_.cases) {
-      const Case listed = case_of(sizes);
-      const bool is_costly = listed.flops > checked_batch.flops;
+    const bool is_too_much = has_too_much_listed();
+    for (size_t i = 0; i < op_.cases.size(); ++i) {
+      const Case listed = case_of(op_.cases[i]);
+      const bool is_costly = listed.flops > checked_batch.flops || is_too_much;
       const size_t usual = is_costly ? hostile_per_costly_listed_case : hostile_per_listed_case;
-      add_hostile(listed, CaseKind::listed, 0, edges_.empty() ? hostile_.size() : usual);
+      add_hostile(listed, CaseKind::listed, is_too_much ? i : 0, edges_.empty() ? hostile_.size() : usual);
     }
   }
 
