@@ -98,7 +98,8 @@ const Sizes& largest_listed(const Operator& op) {
 double large_budget(const Operator& op) { return std::max(0x1p32, case_cost(op, largest_listed(op))); }
 
 void add_new(std::vector<Sizes>& cases, const Operator& op, const std::optional<Sizes>& sizes) {
-  if (sizes && std::ranges::count(cases, *sizes) + !std::ranges::contains(op.cases, *sizes)) cases.push_back(*sizes);
+  if (sizes && !std::ranges::contains(cases, *sizes) && !std::ranges::contains(op.cases, *sizes))
+    cases.push_back(*sizes);
 }
 
 /// Every combination of the attributes' values while they are few, and at least each value once.

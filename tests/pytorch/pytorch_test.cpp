@@ -229,8 +229,10 @@ extern "C" void kernel(const op::Args& a) {
   EXPECT_EQ(cases[1]["baseline_us"], cases[1].at("eager_us"));
   EXPECT_FALSE(cases[1].contains("compiled_us"));
 
+  const Strings quickly{"verify", "op", "--kernel", "kernel.cpp", "--threads", "1", "--quick"};
+  ASSERT_EQ(opsmith(quickly, compiling).exit, 0);  // which makes the truth of a quick verdict's own inputs
   const size_t starts = helper_starts();
-  const CliResult quick = opsmith({"verify", "op", "--kernel", "kernel.cpp", "--threads", "1", "--quick"}, compiling);
+  const CliResult quick = opsmith(quickly, compiling);
   EXPECT_THAT(quick.out, ::testing::ContainsRegex("At n=4096 fp32 PyTorch takes .* in eager mode and .* with torch"));
   EXPECT_THAT(quick.out, HasSubstr("A time for torch.compile is missing"));
   EXPECT_EQ(helper_starts(), starts) << "both times are remembered";
