@@ -8,7 +8,7 @@ namespace opsmith {
 
 double cold_start_allowance(double handshake_seconds, double seconds_to_read_outputs, bool has_threads) {
   constexpr double handshakes_for_one_thread = 0.75;
-  constexpr double handshakes_with_threads = 1.75;  // the others must be woken and stopped too
+  constexpr double handshakes_with_threads = 3;  // the others must be woken and stopped too
   constexpr double share_of_a_read = 0.5;
   return (has_threads ? handshakes_with_threads : handshakes_for_one_thread) * handshake_seconds +
          share_of_a_read * seconds_to_read_outputs;
